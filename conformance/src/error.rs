@@ -9,6 +9,8 @@ pub enum Error {
     File { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("the known failures of {suite} are malformed: {cause}")]
     Known { suite: &'static str, cause: String },
+    #[error("{0} is a suite of another driver; see --driver")]
+    ForeignSuite(String),
     #[error("no case was run or counted; check the options")]
     NothingChosen,
 }

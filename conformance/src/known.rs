@@ -1,4 +1,4 @@
-//! Failures that were traced to a suite or to the driver under test.
+//! Failures that were traced to a suite or to the driver under test, and skips with their reasons.
 
 use cruller_gen::chip::Chip;
 use serde::Deserialize;
@@ -10,7 +10,11 @@ use crate::suites::{Suite, Verdict};
 #[serde(deny_unknown_fields)]
 struct Entry {
     /// Each case and its whole symptom, so that a new fault cannot hide behind an old one.
+    #[serde(default)]
     cases: Vec<(String, String)>,
+    /// A suite that lists any skip must list all, so that no feature is lost unnoticed.
+    #[serde(default)]
+    skips: Vec<String>,
     /// If empty, all the suite's chips.
     #[serde(default)]
     chips: Vec<Chip>,
@@ -34,12 +38,18 @@ impl Known {
     pub fn surprise(&self, chip: Chip, case: &str, verdict: &Verdict) -> Option<String> {
         let entries =
             self.0.iter().filter(|entry| entry.chips.is_empty() || entry.chips.contains(&chip));
+        let skips: Vec<_> = entries.clone().flat_map(|entry| &entry.skips).collect();
+        let must_skip = skips.iter().any(|name| *name == case);
         let expected = entries.flat_map(|entry| &entry.cases).find(|(name, _)| name == case);
         match (verdict, expected) {
             (Verdict::Fail(symptom), Some((_, known))) if symptom == known => None,
             (Verdict::Fail(symptom), _) => Some(format!("FAILED: {symptom}")),
             (Verdict::Pass, Some(_)) => Some("PASSED, but is listed as a known failure".into()),
             (Verdict::Skip, Some(_)) => Some("SKIPPED, but is listed as a known failure".into()),
+            (Verdict::Pass, None) if must_skip => Some("PASSED, but is listed as a skip".into()),
+            (Verdict::Skip, None) if !must_skip && !skips.is_empty() => {
+                Some("SKIPPED, but is not listed as a skip".into())
+            }
             (Verdict::Pass | Verdict::Skip, None) => None,
         }
     }
@@ -48,11 +58,25 @@ impl Known {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::suites::ALL;
+    use crate::driver::Driver;
+    use crate::suites;
+
+    fn parse(known: &'static str) -> Known {
+        Known::of(&Suite { known, ..suites::of(Driver::Others)[0] }).unwrap()
+    }
+
+    #[test]
+    fn listed_skips_are_the_only_ones() {
+        let known = parse(r#"[(skips: ["a"], evidence: "needs halves")]"#);
+        assert_eq!(known.surprise(Chip::Skl, "a", &Verdict::Skip), None);
+        assert!(known.surprise(Chip::Skl, "a", &Verdict::Pass).is_some());
+        assert!(known.surprise(Chip::Skl, "b", &Verdict::Skip).is_some());
+        assert_eq!(parse("[]").surprise(Chip::Skl, "b", &Verdict::Skip), None);
+    }
 
     #[test]
     fn the_committed_lists_parse() {
-        for suite in ALL {
+        for suite in [Driver::Others, Driver::Cruller].into_iter().flat_map(suites::of) {
             Known::of(suite).unwrap();
         }
     }
@@ -60,7 +84,7 @@ mod tests {
     #[test]
     fn only_the_listed_symptom_on_the_listed_chip_is_excused() {
         let known = r#"[(cases: [("a", "wrong sum")], chips: [Skl], evidence: "seen")]"#;
-        let known = Known::of(&Suite { known, ..ALL[0] }).unwrap();
+        let known = parse(known);
         let fail = |symptom: &str| Verdict::Fail(symptom.into());
         assert_eq!(known.surprise(Chip::Skl, "a", &fail("wrong sum")), None);
         assert_eq!(known.surprise(Chip::Icl, "a", &Verdict::Pass), None);

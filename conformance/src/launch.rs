@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use cruller_gen::chip::Chip;
 use cruller_gen::simulator;
@@ -19,9 +20,9 @@ pub struct Launcher<'a> {
     pub suite: &'a Suite,
     pub chip: Chip,
     pub simulator: &'a Path,
-    /// The folder of all suites' results.
+    /// The folder of all the driver's results.
     pub results: &'a Path,
-    pub timeout_seconds: u32,
+    pub timeout: Duration,
 }
 
 impl Launcher<'_> {
@@ -38,8 +39,9 @@ impl Launcher<'_> {
         serde_json::from_slice(&fs::read(self.file(case, "json")).ok()?).ok()
     }
 
-    pub fn run(&self, case: &Case) -> Result<Verdict, Error> {
-        // Intel's driver keeps its compiled programs there, which makes a second run much quicker.
+    /// Gives no verdict if the time `left` to the suite runs out first.
+    pub fn run(&self, case: &Case, left: Duration) -> Result<Option<Verdict>, Error> {
+        // The drivers keep their compiled programs there, which makes a second run much quicker.
         let cache = self.results.join("cl_cache");
         for folder in [&self.folder(), &cache] {
             fs::create_dir_all(folder).context("make", folder)?;
@@ -48,35 +50,41 @@ impl Launcher<'_> {
         for path in [&errors, &record] {
             fs::write(path, "").context("write", path)?;
         }
+        // To `timeout`, 0 means no limit.
+        let seconds = self.timeout.min(left.max(Duration::from_secs(1))).as_secs();
         let output = File::create(&log).context("write", &log)?;
         let library = File::open(self.simulator).context("read", self.simulator)?;
         let status = Command::new("timeout")
-            .args(["--foreground", "--kill-after=5", &self.timeout_seconds.to_string()])
+            .args(["--foreground", "--kill-after=5", &seconds.to_string()])
             .arg(&case.program)
             .args(&case.arguments)
             .env_remove("OCL_ICD_FILENAMES")
-            .env("cl_cache_dir", cache)
+            .env("cl_cache_dir", &cache)
+            .env("XDG_CACHE_HOME", &cache)
             .env("LD_PRELOAD", preload_name(&library))
             .env(simulator::PCI_ID, format!("{:#06x}", self.chip.default_model().pci_id))
             .env(simulator::STRICT, "1")
             .env(simulator::ERROR_FILE, &errors)
             .envs(case.environment.iter().cloned())
-            .current_dir(self.folder())
+            .current_dir(case.folder.clone().unwrap_or_else(|| self.folder()))
             .stdin(Stdio::null())
             .stdout(output.try_clone().context("write", &log)?)
             .stderr(output)
             .status()
             .context("start", "timeout")?;
-        let verdict = match read(&errors)?.lines().next() {
+        let reported = read(&errors)?;
+        fs::remove_file(&errors).context("remove", &errors)?;
+        let timed_out = status.code() == Some(TIMED_OUT);
+        let verdict = match reported.lines().next() {
             // The address of the command that started a kernel differs from run to run.
             Some(error) => Verdict::Fail(error[error.find("at kernel").unwrap_or(0)..].into()),
-            None if status.code() == Some(TIMED_OUT) => Verdict::Fail("timed out".into()),
+            None if timed_out && left < self.timeout => return Ok(None),
+            None if timed_out => Verdict::Fail("timed out".into()),
             None => (self.suite.judge)(&read(&log)?, status.success()),
         };
-        fs::remove_file(&errors).context("remove", &errors)?;
         let json = serde_json::to_vec(&verdict).expect("a verdict is plain data");
         fs::write(&record, json).context("write", &record)?;
-        Ok(verdict)
+        Ok(Some(verdict))
     }
 }
 

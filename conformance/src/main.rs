@@ -1,15 +1,19 @@
-//! Runs other people's drivers and test suites on the strict simulator, and counts the results.
+//! Runs test suites on the strict simulator, with Cruller or other drivers, and counts the results.
 
+mod budget;
+mod driver;
 mod error;
 mod known;
 mod launch;
 mod suites;
 mod tally;
 
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clap::Parser;
@@ -20,20 +24,23 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
+use crate::driver::Driver;
 use crate::error::{Context, Error};
 use crate::known::Known;
 use crate::launch::Launcher;
 use crate::suites::{Case, Folders, Listing};
 use crate::tally::Tally;
 
-/// Runs other drivers' test suites on the strict simulator.
+/// Runs test suites on the strict simulator, with other people's drivers or with Cruller.
+///
+/// Cruller's suites each stop after 30 minutes, and all of a chip's after three hours.
 ///
 /// The exit status is 1 if a case fails that is not a known failure, or a known failure passes, and
 /// 2 if the suites could not be run.
 #[derive(Parser)]
 struct Options {
     /// Run only this suite; may be repeated
-    #[arg(long, value_parser = PossibleValuesParser::new(suites::ALL.iter().map(|suite| suite.name)))]
+    #[arg(long, value_parser = PossibleValuesParser::new(suite_names()))]
     suite: Vec<String>,
     /// Run only on this chip; may be repeated
     #[arg(long)]
@@ -56,9 +63,9 @@ struct Options {
     /// How many cases to run at once
     #[arg(long, short, value_name = "COUNT", default_value = "1")]
     jobs: NonZeroUsize,
-    /// Fail a case that takes longer than this
-    #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
-    timeout: u32,
+    /// Fail a case that takes longer than this [default: 1800, or 900 on Cruller]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
     /// Where logs and verdicts go [default: target/conformance]
     #[arg(long, value_name = "FOLDER")]
     results: Option<PathBuf>,
@@ -67,6 +74,16 @@ struct Options {
     simulator: Option<PathBuf>,
     #[command(flatten)]
     folders: Folders,
+}
+
+fn suite_names() -> BTreeSet<&'static str> {
+    let all = [Driver::Others, Driver::Cruller].into_iter().flat_map(suites::of);
+    all.map(|suite| suite.name).collect()
+}
+
+/// A file that was built beside this program.
+fn companion(name: &str) -> Result<PathBuf, Error> {
+    Ok(env::current_exe().context("find", "this program")?.with_file_name(name))
 }
 
 fn main() -> ExitCode {
@@ -82,10 +99,16 @@ fn main() -> ExitCode {
 
 /// Returns whether every result was as expected.
 fn run(mut options: Options) -> Result<bool, Error> {
-    let program = env::current_exe().context("find", "this program")?;
-    let simulator = options.simulator.take().unwrap_or(program.with_file_name(simulator::LIBRARY));
+    let driver = options.folders.driver;
+    let suites = suites::of(driver);
+    if let Some(name) = options.suite.iter().find(|name| suites.iter().all(|it| it.name != *name)) {
+        return Err(Error::ForeignSuite(name.clone()));
+    }
+    let timeout = Duration::from_secs(options.timeout.unwrap_or(driver.default_timeout_seconds()));
+    let simulator = options.simulator.take().unwrap_or(companion(simulator::LIBRARY)?);
     options.folders.simulator = simulator.clone();
-    let mut results = options.results.take().unwrap_or(program.with_file_name("../conformance"));
+    let results = options.results.take().unwrap_or(companion("../conformance")?);
+    let mut results = driver.results(&results);
     let Folders { piglit, cts, beignet, .. } = &mut options.folders;
     for folder in [&mut results, piglit].into_iter().chain(cts).chain(beignet) {
         *folder = path::absolute(&folder).context("find", &folder)?;
@@ -93,22 +116,32 @@ fn run(mut options: Options) -> Result<bool, Error> {
 
     // Everything is listed first, so that a wrong folder is found at once.
     let mut plan = Vec::new();
-    for suite in suites::ALL.iter().filter(|suite| admits(&options.suite, &suite.name.into())) {
+    for suite in suites.iter().filter(|suite| admits(&options.suite, &suite.name.into())) {
         for &chip in suite.chips.iter().filter(|chip| admits(&options.chip, chip)) {
-            let (simulator, results, timeout_seconds) = (&simulator, &results, options.timeout);
-            let launcher = Launcher { suite, chip, simulator, results, timeout_seconds };
-            plan.push((launcher, (suite.cases)(&options.folders, chip)?));
+            let launcher =
+                Launcher { suite, chip, simulator: &simulator, results: &results, timeout };
+            plan.push((launcher, (suite.cases)(suite, &options.folders, chip)?));
         }
     }
     let mut tallies = Vec::new();
-    for (launcher, listing) in plan {
+    let mut spent = HashMap::<Chip, Duration>::new();
+    let mut plan = plan.into_iter();
+    while let Some((launcher, listing)) = plan.next() {
+        let Launcher { suite, chip, .. } = launcher;
+        let (start, spent) = (Instant::now(), spent.entry(chip).or_default());
+        let later = plan.as_slice().iter().filter(|(later, _)| later.chip == chip).count();
+        let allowance = match driver {
+            Driver::Others => Duration::MAX,
+            Driver::Cruller => budget::allowance(*spent, if suite.long { 1 + later } else { 0 }),
+        };
         let tally = match listing {
-            Listing::Cases(cases) => run_cases(&options, &launcher, cases)?,
+            Listing::Cases(cases) => run_cases(&options, &launcher, cases, allowance)?,
             Listing::Needs(option) => Tally::needing(option),
         };
-        tallies.push((launcher.suite.name, launcher.chip, tally));
+        *spent += start.elapsed();
+        tallies.push((suite, chip, tally));
     }
-    tally::print(&tallies);
+    tally::print(driver, &tallies);
     if tallies.iter().all(|(.., tally)| tally.run() == 0) {
         return Err(Error::NothingChosen);
     }
@@ -120,7 +153,13 @@ fn admits<T: PartialEq>(filter: &[T], value: &T) -> bool {
     filter.is_empty() || filter.contains(value)
 }
 
-fn run_cases(options: &Options, launcher: &Launcher, mut cases: Vec<Case>) -> Result<Tally, Error> {
+fn run_cases(
+    options: &Options,
+    launcher: &Launcher,
+    mut cases: Vec<Case>,
+    allowance: Duration,
+) -> Result<Tally, Error> {
+    let start = Instant::now();
     let (known, chip) = (Known::of(launcher.suite)?, launcher.chip);
     let tally = Mutex::new(Tally::of(cases.len()));
     cases.sort_by(|a, b| a.name.cmp(&b.name));
@@ -135,12 +174,20 @@ fn run_cases(options: &Options, launcher: &Launcher, mut cases: Vec<Case>) -> Re
     let work = || {
         while let Some(case) = next() {
             let surprise = |verdict: &_| known.surprise(chip, &case.name, verdict);
+            let (started, left) = (Instant::now(), allowance.saturating_sub(start.elapsed()));
             let verdict = match launcher.recorded(case) {
                 Some(old) if options.report || options.resume && surprise(&old).is_none() => old,
                 None if options.report => continue,
+                // A failure stands until there is time to run it again.
+                Some(old) if options.resume && left.is_zero() => old,
+                _ if left.is_zero() => continue,
                 _ => {
-                    let verdict = launcher.run(case)?;
-                    eprintln!("{} {chip} {}: {verdict:?}", launcher.suite.name, case.name);
+                    let title = format!("{} {chip} {}", launcher.suite.name, case.name);
+                    let Some(verdict) = launcher.run(case, left)? else {
+                        eprintln!("{title}: stopped, as the suite's time is up");
+                        continue;
+                    };
+                    eprintln!("{title}: {verdict:?} ({:.1?})", started.elapsed());
                     verdict
                 }
             };

@@ -2,7 +2,8 @@
 
 use cruller_gen::chip::Chip;
 
-use crate::suites::Verdict;
+use crate::driver::Driver;
+use crate::suites::{Suite, Verdict};
 
 #[derive(Default)]
 pub struct Tally {
@@ -40,18 +41,28 @@ impl Tally {
     }
 }
 
-pub fn print(tallies: &[(&str, Chip, Tally)]) {
+pub fn print(driver: Driver, tallies: &[(&Suite, Chip, Tally)]) {
     for (suite, chip, tally) in tallies {
         for surprise in &tally.surprises {
-            println!("{suite} {chip} {surprise}");
+            println!("{} {chip} {surprise}", suite.name);
         }
     }
-    println!("suite          chip  passed  failed  known failures  skipped  not run");
-    for (suite, chip, tally @ Tally { passed, failed, known, skipped, .. }) in tallies {
+    let width = tallies.iter().map(|(suite, ..)| suite.name.len()).fold(14, usize::max);
+    let print = |row: String, flags: &str| match driver {
+        Driver::Cruller if !flags.is_empty() => println!("{row}  {flags}"),
+        _ => println!("{row}"),
+    };
+    print(
+        format!("{:width$} chip  passed  failed  known failures  skipped  not run", "suite"),
+        "flags",
+    );
+    for (Suite { name, flags, .. }, chip, tally) in tallies {
+        let Tally { passed, failed, known, skipped, .. } = tally;
         let not_run = match tally.missing {
             Some(option) => format!("all: needs {option}"),
             None => (tally.cases - tally.run()).to_string(),
         };
-        println!("{suite:14} {chip:4} {passed:7} {failed:7} {known:15} {skipped:8} {not_run:>8}");
+        let counts = format!("{passed:7} {failed:7} {known:15} {skipped:8} {not_run:>8}");
+        print(format!("{name:width$} {chip:4} {counts}"), flags);
     }
 }

@@ -18,6 +18,8 @@ use crate::launch::preload_name;
 pub const SUITE: Suite = Suite {
     name: "beignet",
     chips: &[Chip::Ivb, Chip::Byt, Chip::Hsw],
+    flags: "",
+    long: false,
     cases,
     judge,
     known: include_str!("../../known/beignet.ron"),
@@ -39,7 +41,7 @@ const NOT_STANDARD: &[&str] = &[
     "compiler_time_stamp",
 ];
 
-fn cases(folders: &Folders, chip: Chip) -> Result<Listing, Error> {
+fn cases(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
     let Some(folder) = &folders.beignet else { return Ok(Listing::Needs("--beignet")) };
     let arguments = |last: &str| -> Vec<OsString> {
         vec!["-c".into(), LAUNCH.into(), folder.into(), last.into()]
@@ -53,10 +55,7 @@ fn cases(folders: &Folders, chip: Chip) -> Result<Listing, Error> {
         .output()
         .context("start", "sh")?;
     let text = String::from_utf8_lossy(&listed.stdout);
-    let is_name = |line: &&str| {
-        !line.is_empty() && line.chars().all(|letter| letter == '_' || letter.is_alphanumeric())
-    };
-    let names: BTreeSet<_> = text.lines().filter(is_name).collect();
+    let names: BTreeSet<_> = text.lines().filter(|line| super::is_identifier(line)).collect();
     if names.is_empty() {
         let complaint = String::from_utf8_lossy(&listed.stderr);
         return Err(io::Error::other(complaint.trim())).context("list the tests in", folder);
@@ -68,6 +67,7 @@ fn cases(folders: &Folders, chip: Chip) -> Result<Listing, Error> {
         program: "sh".into(),
         arguments: arguments(name),
         environment: Vec::new(),
+        folder: None,
     };
     Ok(Listing::Cases(standard.map(case).collect()))
 }

@@ -3,44 +3,52 @@
 
 use cruller_gen::chip::Chip;
 
-use super::{Folders, Listing, Suite, Verdict, cts};
+use super::{Folders, Lister, Listing, Suite, Verdict, cts};
 use crate::error::Error;
 
-const fn suite(name: &'static str, cases: fn(&Folders, Chip) -> Result<Listing, Error>) -> Suite {
-    Suite { name, chips: &[Chip::Skl], cases, judge, known: "[]" }
+const fn suite(name: &'static str, cases: Lister) -> Suite {
+    Suite { chips: &[Chip::Skl], flags: "small_images", cases, judge, ..cts::suite(name) }
 }
 
-pub const KERNELS: Suite = suite("image-kernels", |folders, _| {
+pub const KERNELS: Suite = suite("image-kernels", |suite, folders, _| {
     let extensions = EXTENSION_TESTS.map(|test| case(&[test]));
-    cts::cases(folders, STREAMS, by_format(&SHAPES).chain(extensions))
+    cts::cases(folders, STREAMS, suite.flags, by_format(&SHAPES).chain(extensions))
 });
-pub const LOADS: Suite = suite("image-loads", |folders, _| {
+pub const LOADS: Suite = suite("image-loads", |suite, folders, _| {
     let after_writes = SHAPES.map(|shape| case(&[shape, "CL_R", "CL_UNORM_INT8", "read_write"]));
     let cases = by_format(&SHAPES).chain(after_writes);
-    cts::cases(folders, "images/samplerlessReads/test_samplerless_reads", cases)
+    cts::cases(folders, "images/samplerlessReads/test_samplerless_reads", suite.flags, cases)
 });
-pub const METHODS: Suite = suite("image-methods", |folders, _| {
-    cts::cases(folders, "images/kernel_image_methods/test_kernel_image_methods", by_type())
+pub const METHODS: Suite = suite("image-methods", |suite, folders, _| {
+    cts::cases(
+        folders,
+        "images/kernel_image_methods/test_kernel_image_methods",
+        suite.flags,
+        by_type(),
+    )
 });
-pub const TRANSFERS: Suite = suite("image-transfer", |folders, _| {
-    cts::cases(folders, "images/clReadWriteImage/test_cl_read_write_images", by_type())
+pub const TRANSFERS: Suite = suite("image-transfer", |suite, folders, _| {
+    cts::cases(folders, "images/clReadWriteImage/test_cl_read_write_images", suite.flags, by_type())
 });
-pub const COPIES: Suite = suite("image-copy", |folders, _| {
+pub const COPIES: Suite = suite("image-copy", |suite, folders, _| {
     let cases = by_format(&SHAPES).chain(by_format(&PAIRS));
-    cts::cases(folders, "images/clCopyImage/test_cl_copy_images", cases)
+    cts::cases(folders, "images/clCopyImage/test_cl_copy_images", suite.flags, cases)
 });
-pub const FILLS: Suite = suite("image-fill", |folders, _| {
-    cts::cases(folders, "images/clFillImage/test_cl_fill_images", by_format(&SHAPES))
+pub const FILLS: Suite = suite("image-fill", |suite, folders, _| {
+    cts::cases(folders, "images/clFillImage/test_cl_fill_images", suite.flags, by_format(&SHAPES))
 });
-pub const QUERIES: Suite = suite("image-info", |folders, _| {
-    cts::cases(folders, "images/clGetInfo/test_cl_get_info", by_type())
+pub const QUERIES: Suite = suite("image-info", |suite, folders, _| {
+    cts::cases(folders, "images/clGetInfo/test_cl_get_info", suite.flags, by_type())
 });
 /// What `small_images` leaves out, on one format: mip levels, samplers declared in the kernel,
 /// and images of many tiles or made from buffers.
-pub const OPTIONS: Suite =
-    Suite { chips: &[Chip::Bdw, Chip::Skl, Chip::Icl], ..suite("image-options", options) };
+pub const OPTIONS: Suite = Suite {
+    chips: &[Chip::Bdw, Chip::Skl, Chip::Icl],
+    flags: "",
+    ..suite("image-options", options)
+};
 
-fn options(folders: &Folders, _: Chip) -> Result<Listing, Error> {
+fn options(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
     let options: [&[&str]; 3] = [
         &["test_mipmaps", "CL_FILTER_NEAREST", "CL_ADDRESS_CLAMP"],
         &["local_samplers", "CL_FILTER_LINEAR", "CL_ADDRESS_MIRRORED_REPEAT"],
@@ -52,7 +60,7 @@ fn options(folders: &Folders, _: Chip) -> Result<Listing, Error> {
             (format!("{shape}-{}", words[0]), arguments.into_iter().map(String::from).collect())
         })
     });
-    cts::cases(folders, STREAMS, cases)
+    cts::cases(folders, STREAMS, suite.flags, cases)
 }
 
 const STREAMS: &str = "images/kernel_read_write/test_image_streams";
@@ -104,7 +112,7 @@ const ORDERS: [(&str, std::ops::Range<usize>); 10] = [
 ];
 
 fn case(words: &[&str]) -> (String, Vec<String>) {
-    let arguments = words.iter().chain(&["small_images"]).map(|&word| word.into()).collect();
+    let arguments = words.iter().map(|&word| word.into()).collect();
     (words.join("-").replace("CL_", ""), arguments)
 }
 

@@ -1,19 +1,19 @@
-//! The CTS's `math_brute_force`, reduced, for scalars in single and double precision.
+//! The CTS's `math_brute_force`, reduced, in single and double precision, for scalars or every width.
 
 use cruller_gen::chip::Chip;
 
 use super::{Folders, Listing, Suite, cts};
 use crate::error::Error;
 
-pub const SUITE: Suite = Suite {
-    name: "math",
+pub const SCALARS: Suite = Suite {
+    flags: "-w -[1024] -1 -m",
     chips: &[Chip::Skl],
     cases,
-    judge: cts::judge,
     known: include_str!("../../known/math.ron"),
+    ..cts::suite("math")
 };
+pub const VECTORS: Suite = Suite { name: "math-vectors", flags: "-w -[1024] -m", ..SCALARS };
 
-const FLAGS: &[&str] = &["-w", "-[1024]", "-1", "-m"];
 const FUNCTIONS: &str = "\
     acos acosh acospi add asin asinh asinpi assignment atan atan2 atan2pi atanh atanpi cbrt ceil \
     copysign cos cosh cospi divide divide_cr exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin \
@@ -24,7 +24,7 @@ const FUNCTIONS: &str = "\
     minmag modf multiply nan nextafter not pow pown powr remainder remquo rint rootn round rsqrt \
     signbit sin sincos sinh sinpi sqrt sqrt_cr subtract tan tanh tanpi trunc";
 
-fn cases(folders: &Folders, _: Chip) -> Result<Listing, Error> {
-    let tests = FUNCTIONS.split(' ').map(|name| cts::test(FLAGS, name));
-    cts::cases(folders, "math_brute_force/test_bruteforce", tests)
+fn cases(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
+    let tests = FUNCTIONS.split(' ').map(cts::test);
+    cts::cases(folders, "math_brute_force/test_bruteforce", suite.flags, tests)
 }

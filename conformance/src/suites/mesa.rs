@@ -10,20 +10,22 @@ use crate::error::{Context, Error};
 pub const SUITE: Suite = Suite {
     name: "mesa",
     chips: &[Ivb, Byt, Hsw, Bdw, Chv, Skl, Kbl, Cfl, Bxt, Glk, Icl, Ehl],
+    flags: "",
+    long: false,
     cases,
     judge,
     known: include_str!("../../known/mesa.ron"),
 };
 
-fn cases(_: &Folders, _: Chip) -> Result<Listing, Error> {
-    let program =
-        std::env::current_exe().context("find", "this program")?.with_file_name("mesa_run");
+fn cases(_: &Suite, _: &Folders, _: Chip) -> Result<Listing, Error> {
+    let program = crate::companion("mesa_run")?;
     let list = Command::new(&program).arg("--list").output().context("start", &program)?;
     let case = |api: &str, name: &str| Case {
         name: format!("{api}/{name}"),
         program: program.clone(),
         arguments: vec![api.into(), name.into()],
         environment: Vec::new(),
+        folder: None,
     };
     let names = String::from_utf8_lossy(&list.stdout);
     let both = names.lines().flat_map(|name| ["gl", "vulkan"].map(|api| case(api, name)));

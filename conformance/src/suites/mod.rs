@@ -15,15 +15,25 @@ use std::path::PathBuf;
 use cruller_gen::chip::Chip;
 use serde::{Deserialize, Serialize};
 
+use crate::driver::Driver;
 use crate::error::{Context, Error};
 
-pub const ALL: &[Suite] = &[
-    piglit::SUITE,
+const CRULLER_CHIPS: &[Chip] = &[Chip::Skl];
+
+pub fn of(driver: Driver) -> &'static [Suite] {
+    match driver {
+        Driver::Others => OTHERS,
+        Driver::Cruller => CRULLER,
+    }
+}
+
+const OTHERS: &[Suite] = &[
+    piglit::EXECUTE,
     mesa::SUITE,
     beignet::SUITE,
-    math::SUITE,
+    math::SCALARS,
     half::SUITE,
-    conversions::SUITE,
+    conversions::SCALARS,
     images::KERNELS,
     images::LOADS,
     images::METHODS,
@@ -34,11 +44,51 @@ pub const ALL: &[Suite] = &[
     images::OPTIONS,
 ];
 
-const INTEL_ICD: &str = "/etc/OpenCL/vendors/intel.icd";
+/// The long ones come last, and share the time that the others leave.
+const CRULLER: &[Suite] = &[
+    piglit::PROFILE,
+    cts::suite("computeinfo"),
+    cts::suite("api"),
+    cts::suite("basic"),
+    cts::suite("compiler"),
+    cts::suite("buffers"),
+    cts::suite("events"),
+    cts::suite("profiling"),
+    cts::suite("atomics"),
+    cts::suite("commonfns"),
+    cts::suite("geometrics"),
+    cts::suite("relationals"),
+    cts::suite("vectors"),
+    cts::suite("printf"),
+    cts::suite("contractions"),
+    cts::suite("mem_host_flags"),
+    cts::suite("multiple_device_context"),
+    Suite { flags: "-w -[4096]", ..cts::suite("select") },
+    images::QUERIES.on_cruller(),
+    images::METHODS.on_cruller(),
+    images::TRANSFERS.on_cruller(),
+    images::LOADS.on_cruller(),
+    images::FILLS.on_cruller(),
+    // Unless told to read and write only, these end in a skip on a device without read-write
+    // images, whatever went before.
+    Suite { flags: "read write", ..images::OPTIONS }.on_cruller().long(),
+    Suite { flags: "read write small_images", ..images::KERNELS }.on_cruller().long(),
+    images::COPIES.on_cruller().long(),
+    Suite { flags: "CL_WIMPY_MODE=1", ..cts::suite("integer_ops") }.long(),
+    Suite { flags: "CL_WIMPY_MODE=1", ..cts::suite("thread_dimensions") }.long(),
+    half::SUITE.on_cruller().long(),
+    conversions::SCALARS.on_cruller().long(),
+    conversions::VECTORS.on_cruller().long(),
+    math::SCALARS.on_cruller().long(),
+    math::VECTORS.on_cruller().long(),
+];
 
-/// Where the suites are. Paths are absolute by the time a suite sees them.
+/// Where the suites are, and what they run on. Paths are absolute by the time a suite sees them.
 #[derive(clap::Args)]
 pub struct Folders {
+    /// Whose driver to run the suites on
+    #[arg(long, default_value = "others")]
+    pub driver: Driver,
     /// Where piglit is installed
     #[arg(long, value_name = "FOLDER", default_value = "/usr/lib/x86_64-linux-gnu/piglit")]
     pub piglit: PathBuf,
@@ -53,15 +103,32 @@ pub struct Folders {
     pub simulator: PathBuf,
 }
 
+type Lister = fn(&Suite, &Folders, Chip) -> Result<Listing, Error>;
+
 pub struct Suite {
     pub name: &'static str,
     pub chips: &'static [Chip],
-    pub cases: fn(&Folders, Chip) -> Result<Listing, Error>,
+    /// What every case is given, such as the reduction.
+    pub flags: &'static str,
+    /// Whether it may outlast its share of the time, and so be sampled.
+    pub long: bool,
+    pub cases: Lister,
     /// Reads what a case printed, given whether it exited with status 0. It is not asked about a
     /// case that timed out, or in which the simulator reported an error.
     pub judge: fn(&str, bool) -> Verdict,
     /// The text of the suite's file in `known/`.
     pub known: &'static str,
+}
+
+impl Suite {
+    /// One of the others' suites, without their known failures.
+    const fn on_cruller(self) -> Self {
+        Self { chips: CRULLER_CHIPS, known: "[]", ..self }
+    }
+
+    const fn long(self) -> Self {
+        Self { long: true, ..self }
+    }
 }
 
 pub enum Listing {
@@ -70,12 +137,14 @@ pub enum Listing {
     Needs(&'static str),
 }
 
-/// One process, which runs on the strict simulator in a scratch folder.
+/// One process, which runs on the strict simulator.
 pub struct Case {
     pub name: String,
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
+    /// Where it runs, if not among its logs.
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,24 +156,24 @@ pub enum Verdict {
 }
 
 impl Case {
-    /// A case for Intel's OpenCL driver.
-    fn on_intel(
+    /// A case for Cruller, or for Intel's OpenCL driver.
+    fn opencl(
+        folders: &Folders,
         name: impl Into<String>,
         program: PathBuf,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Result<Self, Error> {
-        for needed in [program.as_path(), INTEL_ICD.as_ref()] {
-            needed.metadata().context("find", needed)?;
-        }
+        program.metadata().context("find", &program)?;
         Ok(Self {
             name: name.into(),
             program,
             arguments: arguments.into_iter().map(Into::into).collect(),
-            // With no LLC it writes through cached mappings that the GPU does not snoop.
-            environment: vec![
-                ("OCL_ICD_VENDORS".into(), INTEL_ICD.into()),
-                (cruller_gen::simulator::TRUST_CACHING.into(), "1".into()),
-            ],
+            environment: folders.driver.opencl_environment()?,
+            folder: None,
         })
     }
+}
+
+fn is_identifier(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|letter| letter == '_' || letter.is_alphanumeric())
 }

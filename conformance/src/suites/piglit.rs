@@ -1,30 +1,69 @@
-//! piglit's `cl` tests under `program@execute`, on Intel's driver. A case is one file.
+//! piglit's `cl` tests: the whole profile on Cruller, and those under `program@execute` on Intel's
+//! driver. A case is one file or executable.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use cruller_gen::chip::Chip;
+use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use super::{Case, Folders, Listing, Suite, Verdict};
+use super::{CRULLER_CHIPS, Case, Folders, Listing, Suite, Verdict};
 use crate::error::{Context, Error};
 
-pub const SUITE: Suite = Suite {
+pub const EXECUTE: Suite = Suite {
     name: "piglit",
     chips: &[Chip::Bdw, Chip::Skl, Chip::Bxt, Chip::Icl, Chip::Ehl],
-    cases,
+    flags: "",
+    long: false,
+    cases: executed_files,
     judge,
     known: include_str!("../../known/piglit.ron"),
 };
 
-fn cases(folders: &Folders, _: Chip) -> Result<Listing, Error> {
+pub const PROFILE: Suite = Suite {
+    chips: CRULLER_CHIPS,
+    cases: profile,
+    known: include_str!("../../known/cruller/piglit.ron"),
+    ..EXECUTE
+};
+
+const TESTER: &str = "bin/cl-program-tester";
+
+fn profile(_: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
+    let path = folders.piglit.join("tests/cl.xml.gz");
+    let text = File::open(&path).and_then(|file| io::read_to_string(GzDecoder::new(file)));
+    let text = text.context("read", &path)?;
+    let profile = roxmltree::Document::parse(&text).map_err(io::Error::other);
+    let profile = profile.context("read", &path)?;
+    let case = |test: roxmltree::Node| {
+        // The values are in Python's syntax.
+        let option = |name| {
+            let option = test.children().find(|option| option.attribute("name") == Some(name))?;
+            Some(option.attribute("value")?.trim_matches(['[', '\'', ']']))
+        };
+        let (name, program, file) = match (test.attribute("name"), option("command")) {
+            (Some(name), Some(command)) => (name, format!("bin/{command}"), None),
+            (Some(name), None) => (name, TESTER.into(), option("filename")),
+            (None, _) => return Err(io::Error::other("a test has no name")).context("read", &path),
+        };
+        let case = Case::opencl(folders, name, folders.piglit.join(program), file)?;
+        Ok(Case { folder: Some(folders.piglit.clone()), ..case })
+    };
+    let tests = profile.descendants().filter(|node| node.has_tag_name("Test"));
+    tests.map(case).collect::<Result<_, _>>().map(Listing::Cases)
+}
+
+fn executed_files(_: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
     let mut files = Vec::new();
     for folder in ["tests/cl/program/execute", "generated_tests/cl"] {
         find_tests(&folders.piglit.join(folder), &mut files)?;
     }
-    let tester = folders.piglit.join("bin/cl-program-tester");
+    let tester = folders.piglit.join(TESTER);
     let case = |file: &PathBuf| {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        Case::on_intel(name.replace("-1.0.generated", ""), tester.clone(), [file])
+        Case::opencl(folders, name.replace("-1.0.generated", ""), tester.clone(), [file])
     };
     files.iter().map(case).collect::<Result<_, _>>().map(Listing::Cases)
 }
