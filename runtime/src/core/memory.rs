@@ -12,6 +12,7 @@ use opencl_sys::{CL_MEM_USE_HOST_PTR, cl_mem_flags, cl_mem_properties};
 use super::context::Context;
 use super::scheduler::Work;
 use super::transfer::{Block, Place};
+use super::write_maps::{Reservation, WriteMaps};
 use crate::device::{CACHE_LINE_BYTES, Device};
 use crate::error::{Error, Result};
 use crate::lock;
@@ -102,7 +103,8 @@ pub struct Memory {
     /// The memory given with CL_MEM_USE_HOST_PTR. It is the storage, or else the storage shadows
     /// it.
     pub lent: Option<HostPointer>,
-    mappings: Mutex<Vec<Mapping>>,
+    mappings: Mutex<Vec<(Mapping, Option<Reservation>)>>,
+    write_maps: WriteMaps,
     pub parent: Option<Ref<Memory>>,
     pub context: Ref<Context>,
 }
@@ -144,6 +146,7 @@ impl Memory {
             offset: 0,
             lent,
             mappings: Mutex::default(),
+            write_maps: WriteMaps::default(),
             parent: None,
             context,
         }))
@@ -167,10 +170,11 @@ impl Memory {
         self.lent.unwrap_or(self.start()).offset(mapping.offset)
     }
 
-    /// Removes the latest mapping that `matches`.
-    fn take_mapping(&self, matches: impl Fn(Mapping) -> bool) -> Option<Mapping> {
+    /// Removes the latest mapping that gave `pointer`.
+    fn take_mapping(&self, pointer: HostPointer) -> Option<(Mapping, Option<Reservation>)> {
         let mut mappings = lock(&self.mappings);
-        let index = mappings.iter().rposition(|&mapping| matches(mapping))?;
+        let index =
+            mappings.iter().rposition(|&(mapping, _)| self.pointer_to(mapping) == pointer)?;
         Some(mappings.remove(index))
     }
 }
@@ -191,6 +195,7 @@ impl Object<Memory> {
             offset,
             lent: self.lent.map(|lent| lent.offset(offset)),
             mappings: Mutex::default(),
+            write_maps: self.write_maps.clone(),
             parent: Some(self.clone()),
             context: self.context.clone(),
         })
@@ -211,9 +216,12 @@ impl Object<Memory> {
         mapping: Mapping,
         enqueue: impl FnOnce(Work) -> Result<()>,
     ) -> Result<HostPointer> {
+        let start = self.offset + mapping.offset;
+        let reserve = || self.write_maps.reserve(start..start + mapping.size);
+        let reservation = mapping.writes.then(reserve).transpose()?;
         let shadow = self.shadow_of(mapping)?.filter(|_| !mapping.discards);
         enqueue(shadow.map_or(Work::Nothing, |(storage, lent)| storage.update(lent)))?;
-        lock(&self.mappings).push(mapping);
+        lock(&self.mappings).push((mapping, reservation));
         Ok(self.pointer_to(mapping))
     }
 
@@ -223,10 +231,9 @@ impl Object<Memory> {
         pointer: HostPointer,
         enqueue: impl FnOnce(Work) -> Result<()>,
     ) -> Result<()> {
-        let mapping = self.take_mapping(|mapping| self.pointer_to(mapping) == pointer);
-        let mapping = mapping.ok_or(Error::InvalidValue)?;
+        let (mapping, reservation) = self.take_mapping(pointer).ok_or(Error::InvalidValue)?;
         let shadow = self.shadow_of(mapping)?.filter(|_| mapping.writes);
         enqueue(shadow.map_or(Work::Nothing, |(storage, lent)| lent.copy_to(storage)))
-            .inspect_err(|_| lock(&self.mappings).push(mapping))
+            .inspect_err(|_| lock(&self.mappings).push((mapping, reservation)))
     }
 }

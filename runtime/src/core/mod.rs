@@ -13,3 +13,4 @@ pub mod queue;
 pub mod scheduler;
 mod spawn;
 pub mod transfer;
+mod write_maps;

@@ -19,8 +19,10 @@ pub struct Block {
 }
 
 impl Block {
+    /// Unlike a rectangle, it may be empty.
     pub fn linear(start: usize, size: usize) -> Result<Self> {
-        Self::rectangle([start, 0, 0], [size, 1, 1], 0, 0)
+        let end = start.checked_add(size).ok_or(Error::InvalidValue)?;
+        Ok(Self { start, end, extent: [size, 1, 1], row_pitch: size, slice_pitch: size })
     }
 
     /// A pitch of 0 leaves no gaps.
@@ -128,7 +130,8 @@ impl Place {
     /// The pattern's size must be a power of two.
     pub fn fill(self, pattern: &[u8]) -> Work {
         const CHUNK_BYTES: usize = 4096;
-        let chunk = pattern.repeat(self.block.extent[0].min(CHUNK_BYTES).div_ceil(pattern.len()));
+        let chunk =
+            pattern.repeat(self.block.extent[0].clamp(1, CHUNK_BYTES).div_ceil(pattern.len()));
         Work::Host(Box::new(move || {
             for row in self.rows() {
                 for start in row.clone().step_by(chunk.len()) {
