@@ -80,6 +80,7 @@ fn compile_at(
         scratch_bytes: allocation.scratch_bytes,
         private_bytes: private_bytes_per_thread(&function, simd.into()),
         uses_barrier: function.insts().any(|inst| inst.op == Op::Barrier),
+        queries_group: info.queries_group,
     }))
 }
 

@@ -50,6 +50,8 @@ pub struct Kernel {
     /// Each thread's share of [`Surface::Private`].
     pub private_bytes: u32,
     pub uses_barrier: bool,
+    /// Whether it asks about work-groups: their number, their size, or a work-item's place in one.
+    pub queries_group: bool,
 }
 
 /// What the source says about a kernel.

@@ -46,6 +46,8 @@ pub struct KernelInfo {
     pub local_bytes: u32,
     /// The extent of each work-item's variables in [`Space::Private`].
     pub private_bytes: u32,
+    /// Whether the source calls a work-item function other than the `get_global_*` ones.
+    pub queries_group: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

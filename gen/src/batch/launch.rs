@@ -42,11 +42,14 @@ fn grow(memory: &mut Option<Span>, gpu: &Arc<Gpu>, bytes: u64, zone: Zone) -> Re
 pub struct Launch {
     pub(super) executable: Arc<Executable>,
     pub(super) arguments: Vec<Argument>,
+    pub(super) whole: Range,
+    /// The uniform part of it that is being recorded.
     pub(super) range: Range,
+    later_parts: Vec<Range>,
     pub(super) local_size: LocalSize,
     pub(super) scratch: Option<(ScratchSize, Span)>,
     private: Option<Span>,
-    /// The first group that no batch has yet.
+    /// The first group of `range` that no batch has yet.
     next_group: Option<[u64; 3]>,
 }
 
@@ -85,10 +88,13 @@ impl Launch {
             }
             _ => return Err(Error::TooLarge("private memory")),
         };
+        let mut parts = range.uniform_parts();
         Ok(Self {
             executable,
             arguments,
-            range,
+            whole: range,
+            range: parts.next().expect("a launch has work-items"),
+            later_parts: parts.collect(),
             local_size,
             scratch,
             private,
@@ -98,10 +104,13 @@ impl Launch {
 
     /// Whether every work-group is in a batch.
     pub fn is_recorded(&self) -> bool {
-        self.next_group.is_none()
+        self.next_group.is_none() && self.later_parts.is_empty()
     }
 
     pub(super) fn next_slice(&mut self, items: u64) -> Option<Slice> {
+        if self.next_group.is_none() {
+            (self.range, self.next_group) = (self.later_parts.pop()?, Some([0; 3]));
+        }
         let slice;
         (slice, self.next_group) = self.range.slice(self.next_group?, items);
         Some(slice)

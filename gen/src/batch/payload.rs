@@ -55,7 +55,7 @@ fn append_local_ids(size: [u32; 3], simd: u32, dimensions: u32, heap: &mut Vec<u
 }
 
 fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
-    let range = &launch.range;
+    let (whole, range) = (&launch.whole, &launch.range);
     let pick = |values: [u64; 3], axis: u8, half| dword_of(values[usize::from(axis)], half);
     match constant {
         Constant::Value { argument, dword } => {
@@ -72,10 +72,14 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
         },
         Constant::WorkDimensions => range.dimensions,
         Constant::LocalSize(axis) => range.local[usize::from(axis)],
-        Constant::GlobalSize(axis, half) => pick(range.global, axis, half),
-        Constant::GlobalOffset(axis, half) => pick(range.offset, axis, half),
-        Constant::GroupCount(axis, half) => pick(range.groups(), axis, half),
-        Constant::FirstGroup(axis, half) => pick(slice.first, axis, half),
+        Constant::GlobalSize(axis, half) => pick(whole.global, axis, half),
+        Constant::GlobalOffset(axis, half) => pick(whole.offset, axis, half),
+        Constant::GroupCount(axis, half) => pick(whole.groups(), axis, half),
+        Constant::FirstGroup(axis, half) => {
+            let axis = usize::from(axis);
+            let before = (range.offset[axis] - whole.offset[axis]) / u64::from(whole.local[axis]);
+            dword_of(before + slice.first[axis], half)
+        }
         Constant::FirstGlobalId(axis, half) => {
             let axis = usize::from(axis);
             dword_of(range.offset[axis] + slice.first[axis] * u64::from(range.local[axis]), half)

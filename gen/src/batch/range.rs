@@ -5,7 +5,7 @@
 pub struct Range {
     pub dimensions: u32,
     pub offset: [u64; 3],
-    /// Multiples of `local`.
+    /// Where one is no multiple of `local`, the last group is smaller.
     pub global: [u64; 3],
     pub local: [u32; 3],
 }
@@ -23,7 +23,24 @@ impl Range {
     }
 
     pub fn groups(&self) -> [u64; 3] {
-        std::array::from_fn(|axis| self.global[axis] / u64::from(self.local[axis]))
+        std::array::from_fn(|axis| self.global[axis].div_ceil(self.local[axis].into()))
+    }
+
+    /// The boxes that hold groups of one size, as a walker needs: the full groups, then the edges.
+    pub(super) fn uniform_parts(self) -> impl Iterator<Item = Self> {
+        let rest: [_; 3] =
+            std::array::from_fn(|axis| self.global[axis] % u64::from(self.local[axis]));
+        (0..8).filter_map(move |edges| {
+            let mut part = self;
+            for (axis, rest) in rest.into_iter().enumerate() {
+                part.global[axis] -= rest;
+                if edges >> axis & 1 != 0 {
+                    part.offset[axis] += part.global[axis];
+                    (part.global[axis], part.local[axis]) = (rest, rest as u32);
+                }
+            }
+            (!part.global.contains(&0)).then_some(part)
+        })
     }
 
     /// The slice that starts at group `first`, with at most `items` work-items or else one group,
@@ -82,6 +99,20 @@ mod tests {
             assert_eq!(visits, [[[1; 7]; 5]; 3], "{items} items");
         }
         assert_eq!(slices([7, 5, 3], 420).len(), 1);
+    }
+
+    #[test]
+    fn edges_are_parts_of_their_own() {
+        let range =
+            Range { dimensions: 2, offset: [100, 0, 0], global: [10, 7, 1], local: [4, 3, 1] };
+        let parts = range.uniform_parts().map(|part| (part.offset, part.global, part.local));
+        let want = [
+            ([100, 0, 0], [8, 6, 1], [4, 3, 1]),
+            ([108, 0, 0], [2, 6, 1], [2, 3, 1]),
+            ([100, 6, 0], [8, 1, 1], [4, 1, 1]),
+            ([108, 6, 0], [2, 1, 1], [2, 1, 1]),
+        ];
+        assert_eq!(parts.collect::<Vec<_>>(), want);
     }
 
     #[test]

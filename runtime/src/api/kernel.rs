@@ -63,7 +63,7 @@ pub fn set_argument(
             require(size == size_of::<cl_mem>(), Error::InvalidArgSize)?;
             let buffer: Option<Ref<Memory>> = value.read().unwrap_or(Ok(None))?;
             let is_ours = buffer.iter().all(|buffer| buffer.context == kernel.program.context);
-            require(is_ours, Error::InvalidMemObject)?;
+            require(is_ours, Error::InvalidContext)?;
             Value::Buffer(buffer.as_ref().map(Arc::downgrade))
         }
     };
@@ -128,7 +128,12 @@ pub fn work_group_info(
     };
     let code = &kernel.executable(device).ok_or(Error::InvalidDevice)?.kernel;
     Ok(match name {
-        CL_KERNEL_WORK_GROUP_SIZE => device.max_group_size.into(),
+        CL_KERNEL_WORK_GROUP_SIZE => {
+            let required = code.signature.required_local_size.map(|sizes| {
+                sizes.into_iter().fold(1, |items: usize, size| items.saturating_mul(size as usize))
+            });
+            required.unwrap_or(usize::MAX).min(device.max_group_size).into()
+        }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let sizes = code.signature.required_local_size.unwrap_or_default();
             sizes.into_iter().map(|size| size as usize).collect()

@@ -48,6 +48,13 @@ pub fn task(queue: Ref<Queue>, kernel: Ref<Kernel>, order: Order) -> Result<()> 
     order.enqueue(&queue, CL_COMMAND_TASK, work(&queue, &kernel, request)?)
 }
 
+fn check_local_size(global: [u64; 3], local: [u64; 3], limit: u64) -> Result<[u64; 3]> {
+    require(local.iter().all(|&size| size <= limit), Error::InvalidWorkItemSize)?;
+    let is_valid = (1..=limit).contains(&local.iter().product())
+        && (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
+    require(is_valid, Error::InvalidWorkGroupSize).map(|()| local)
+}
+
 fn work(queue: &Queue, kernel: &Kernel, request: Request) -> Result<Work> {
     require(kernel.program.context == queue.context, Error::InvalidContext)?;
     let executable = kernel.executable(queue.device()).ok_or(Error::InvalidProgramExecutable)?;
@@ -61,13 +68,14 @@ fn work(queue: &Queue, kernel: &Kernel, request: Request) -> Result<Work> {
 
     let limit = queue.device().max_group_size as u64;
     let required = code.signature.required_local_size.map(|sizes| sizes.map(u64::from));
-    let local =
-        local.or(required).unwrap_or_else(|| local_size::choose(global, limit, code.simd.into()));
-    require(local.iter().all(|&size| size <= limit), Error::InvalidWorkItemSize)?;
-    let is_valid = required.is_none_or(|required| required == local)
-        && (1..=limit).contains(&local.iter().product())
-        && (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
-    require(is_valid, Error::InvalidWorkGroupSize)?;
+    let local = match local.or(required) {
+        Some(local) => {
+            require(required.is_none_or(|sizes| sizes == local), Error::InvalidWorkGroupSize)?;
+            check_local_size(global, local, limit)?
+        }
+        None if kernel.notices_groups(code) => local_size::choose(global, limit, code.simd.into()),
+        None => local_size::choose_freely(global, limit, code.simd.into()),
+    };
     kernel.launch(
         queue,
         executable,

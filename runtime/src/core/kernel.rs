@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use cruller_gen::batch::{self, Argument, Executable, Launch, Range};
-use cruller_gen::program::{self, MAX_TYPE_ALIGNMENT, Signature};
+use cruller_gen::program::{self, ArgumentKind, MAX_TYPE_ALIGNMENT, Signature};
 use smallvec::SmallVec;
 
 use super::memory::Memory;
@@ -83,12 +83,18 @@ impl Kernel {
         lock(&self.values)[index] = Some(value);
     }
 
-    /// The local memory that a group needs, with the arguments that have been set.
+    /// Whether the way in which work-items are grouped can make a difference to them.
+    pub fn notices_groups(&self, code: &program::Kernel) -> bool {
+        code.queries_group || code.uses_barrier || self.local_bytes(code) > 0
+    }
+
+    /// The local memory that a group needs. An argument that has not been set counts its padding,
+    /// so that all the rest may be given to it.
     pub fn local_bytes(&self, code: &program::Kernel) -> u64 {
         let mut local = LocalMemory { bytes: code.local_bytes.into() };
-        for value in lock(&self.values).iter() {
-            if let Some(Value::Local { bytes }) = value {
-                local.add(*bytes);
+        for (argument, value) in code.signature.arguments.iter().zip(lock(&self.values).iter()) {
+            if argument.kind == ArgumentKind::LocalBuffer {
+                local.add(if let Some(Value::Local { bytes }) = value { *bytes } else { 0 });
             }
         }
         local.bytes

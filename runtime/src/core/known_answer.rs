@@ -103,6 +103,7 @@ fn kernel(generation: Generation) -> Result<Kernel, isa::Error> {
         scratch_bytes: 0,
         private_bytes: 0,
         uses_barrier: true,
+        queries_group: true,
     })
 }
 

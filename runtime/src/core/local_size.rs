@@ -1,5 +1,23 @@
 //! Choosing a work-group size when the application leaves it open.
 
+/// For a kernel that cannot tell how its work-items are grouped. If no size that divides `global`
+/// keeps the lanes busy on neighbouring work-items, this gives one that leaves a remainder.
+pub fn choose_freely(global: [u64; 3], limit: u64, simd: u64) -> [u64; 3] {
+    let uniform = choose(global, limit, simd);
+    let items: u64 = uniform.iter().product();
+    // A remainder takes a walker of its own, which costs more than a few idle lanes.
+    let fills_lanes = items * 8 >= items.next_multiple_of(simd) * 7;
+    if fills_lanes && uniform[0] >= global[0].min(simd / 2) {
+        return uniform;
+    }
+    let mut room = limit;
+    global.map(|size| {
+        let local = size.min(room);
+        room /= local;
+        local
+    })
+}
+
 /// The largest size that divides `global` and has at most `limit` work-items, X first, since
 /// neighbours in X usually touch neighbouring memory. Sizes that fill whole threads are preferred.
 pub fn choose(global: [u64; 3], limit: u64, simd: u64) -> [u64; 3] {
@@ -34,5 +52,16 @@ mod tests {
         assert_eq!(chosen([1009, 512, 1]), [1, 256, 1]);
         assert_eq!(chosen([8, 8, 8]), [8, 8, 4]);
         assert_eq!(chosen([3, 5, 7]), [3, 5, 7]);
+    }
+
+    #[test]
+    fn a_remainder_is_left_only_where_no_divisor_is_good() {
+        let chosen = |global| choose_freely(global, 256, 16);
+        assert_eq!(chosen([2000, 1, 1]), [80, 1, 1]);
+        assert_eq!(chosen([1003, 1, 1]), [59, 1, 1]);
+        assert_eq!(chosen([1009, 1, 1]), [256, 1, 1]);
+        assert_eq!(chosen([1009, 512, 1]), [256, 1, 1]);
+        assert_eq!(chosen([3, 65537, 1]), [3, 85, 1]);
+        assert_eq!(chosen([5, 1, 1]), [5, 1, 1]);
     }
 }
