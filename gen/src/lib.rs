@@ -4,6 +4,7 @@ pub mod batch;
 pub mod chip;
 pub mod command;
 pub mod compiler;
+pub mod fork;
 pub mod gem;
 pub mod i915;
 pub mod image;

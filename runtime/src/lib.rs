@@ -7,7 +7,6 @@ mod api;
 mod core;
 mod device;
 mod error;
-mod fork;
 mod object;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -6,11 +6,11 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+use cruller_gen::fork::Process;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::api::DISPATCH;
 use crate::error::{Error, Result, require};
-use crate::fork::Process;
 use crate::lock;
 
 /// A type that the application holds by handle.

@@ -79,8 +79,8 @@ impl Buffer {
         zone: Zone,
         create: impl FnOnce() -> io::Result<u32>,
     ) -> io::Result<Self> {
-        let addresses = gpu.addresses.reserve(size, zone).ok_or(io::ErrorKind::OutOfMemory)?;
-        let handle = create().inspect_err(|_| gpu.addresses.free(addresses.clone()))?;
+        let addresses = gpu.addresses().reserve(size, zone).ok_or(io::ErrorKind::OutOfMemory)?;
+        let handle = create().inspect_err(|_| gpu.addresses().free(addresses.clone()))?;
         Ok(Self { gpu: gpu.clone(), handle, addresses, mapping: None })
     }
 
@@ -108,7 +108,7 @@ impl Drop for Buffer {
         let close = drm_gem_close { handle: self.handle, pad: 0 };
         // SAFETY: the argument holds no pointer.
         if unsafe { self.gpu.node.call(ioctl::GEM_CLOSE, close) }.is_ok() {
-            self.gpu.addresses.free(self.addresses.clone());
+            self.gpu.addresses().free(self.addresses.clone());
         }
     }
 }

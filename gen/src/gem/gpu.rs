@@ -8,6 +8,7 @@ use super::addresses::Addresses;
 use super::node::Node;
 use crate::chip::{Generation, Model};
 use crate::command::register;
+use crate::fork::PerProcess;
 use crate::i915::*;
 
 const DRM_MAJOR: u32 = 226;
@@ -27,7 +28,7 @@ pub struct Gpu {
     pub address_space_bytes: u64,
     minor: u32,
     pub(super) node: Node,
-    pub(super) addresses: Addresses,
+    addresses: PerProcess<Addresses>,
 }
 
 impl Gpu {
@@ -60,13 +61,17 @@ impl Gpu {
             address_space_bytes,
             minor,
             node,
-            addresses: Addresses::new(address_space_bytes),
+            addresses: PerProcess::new(),
         })
     }
 
     /// Opens the node anew. Buffers and contexts from before must never be used or dropped again.
     pub fn reopen(&self) -> io::Result<()> {
         Node::open(&self.path).map(|new| self.node.replace(new))
+    }
+
+    pub(super) fn addresses(&self) -> &Addresses {
+        self.addresses.get_or(|| Addresses::new(self.address_space_bytes))
     }
 
     pub fn generation(&self) -> Generation {

@@ -33,7 +33,7 @@ pub enum Failure {
 
 /// Runs the kernel, unless the device has already passed in this process.
 pub fn check(device: &Device) -> Result<(), Failure> {
-    let mut is_trusted = lock(&device.is_trusted);
+    let mut is_trusted = lock(device.is_trusted.get());
     if !*is_trusted {
         let kernel = kernel(device.gpu.generation())?;
         judge(&run(device, kernel)?.ok_or(Failure::Hung)?)?;

@@ -1,9 +1,10 @@
 //! The one platform.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use cruller_gen::gem::Gpu;
 use cruller_gen::program::binary::FORMAT_VERSION;
+use once_cell::race::OnceBox;
 use opencl_sys::{cl_version, make_version};
 
 use super::compiler;
@@ -24,7 +25,8 @@ pub fn driver_version() -> String {
 }
 
 pub struct Platform {
-    devices: OnceLock<Vec<Ref<Device>>>,
+    /// Found without a lock, which a fork during the search would leave held in the child.
+    devices: OnceBox<Vec<Ref<Device>>>,
 }
 
 impl Kind for Platform {
@@ -37,14 +39,14 @@ impl Platform {
         static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
             // The library's path may be relative, and the application may yet change directory.
             LazyLock::force(&compiler::PATH);
-            Object::new(Platform { devices: OnceLock::new() })
+            Object::new(Platform { devices: OnceBox::new() })
         });
         &PLATFORM
     }
 
     pub fn devices(&self) -> &[Ref<Device>] {
         self.devices.get_or_init(|| {
-            Gpu::find().into_iter().filter_map(Device::new).map(Object::new).collect()
+            Box::new(Gpu::find().into_iter().filter_map(Device::new).map(Object::new).collect())
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use cruller_gen::fork::PerProcess;
 use cruller_gen::gem::Gpu;
 
 use crate::lock;
@@ -12,12 +13,12 @@ const NANOSECONDS: u64 = 1_000_000_000;
 pub struct Clock {
     gpu: Arc<Gpu>,
     /// The latest count, extended to 64 bits, and when it was read.
-    latest: Mutex<Option<(u64, Instant)>>,
+    latest: PerProcess<Mutex<Option<(u64, Instant)>>>,
 }
 
 impl Clock {
     pub fn new(gpu: Arc<Gpu>) -> Self {
-        Self { gpu, latest: Mutex::default() }
+        Self { gpu, latest: PerProcess::new() }
     }
 
     pub fn resolution(&self) -> usize {
@@ -36,7 +37,7 @@ impl Clock {
     }
 
     fn ticks(&self) -> Option<u64> {
-        let mut latest = lock(&self.latest);
+        let mut latest = lock(self.latest.get());
         let (count, now) = (self.gpu.timestamp().ok()?, Instant::now());
         let ticks = latest.map_or(count, |(ticks, then)| {
             let elapsed = (now - then).as_secs_f64() * f64::from(self.gpu.timestamp_hz);

@@ -7,10 +7,10 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use cruller_gen::command::Simd;
+use cruller_gen::fork::{PerProcess, Process};
 use cruller_gen::gem::Gpu;
 
 use crate::error::Error;
-use crate::fork::Process;
 use crate::lock;
 use crate::object::Kind;
 use clock::Clock;
@@ -29,9 +29,10 @@ pub struct Device {
     pub global_bytes: u64,
     pub max_buffer_bytes: u64,
     /// Whether it has given the known answer.
-    pub is_trusted: Mutex<bool>,
-    /// The process that opened the render node.
-    opener: Mutex<Process>,
+    pub is_trusted: PerProcess<Mutex<bool>>,
+    /// The process that first opened the render node.
+    opener: Process,
+    is_reopened: PerProcess<Mutex<bool>>,
 }
 
 impl Kind for Device {
@@ -50,8 +51,9 @@ impl Device {
             global_bytes: global_bytes.min(descriptor.max_global_bytes),
             max_buffer_bytes: (global_bytes / 2).min(descriptor.max_surface_bytes),
             clock: Clock::new(gpu.clone()),
-            is_trusted: Mutex::default(),
-            opener: Process::current().into(),
+            is_trusted: PerProcess::new(),
+            opener: Process::current(),
+            is_reopened: PerProcess::new(),
             descriptor,
             gpu,
         })
@@ -60,10 +62,10 @@ impl Device {
     /// Gives a forked child a render node of its own. In its parent's, whatever it did not release
     /// would last as long as the parent.
     pub fn reopen_after_fork(&self) -> io::Result<()> {
-        let mut opener = lock(&self.opener);
-        if *opener != Process::current() {
+        let mut is_reopened = lock(self.is_reopened.get());
+        if self.opener != Process::current() && !*is_reopened {
             self.gpu.reopen()?;
-            *opener = Process::current();
+            *is_reopened = true;
         }
         Ok(())
     }
