@@ -14,6 +14,7 @@ use crate::error::{Error, Result, require};
 use crate::object::{Kind, Object, Ref};
 
 pub type ObjectFunction = unsafe extern "C" fn(*mut c_void, *mut c_void);
+pub type NativeFunction = unsafe extern "C" fn(*mut c_void);
 pub type EventFunction = unsafe extern "C" fn(*mut c_void, cl_int, *mut c_void);
 pub type NotifyFunction = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 
@@ -39,6 +40,7 @@ macro_rules! passed_unchanged {
 }
 
 passed_unchanged!(i32, u32, u64, usize, *mut c_void, *const c_void, cl_buffer_region);
+passed_unchanged!(Option<NativeFunction>);
 passed_unchanged!(Option<ObjectFunction>, Option<EventFunction>, Option<NotifyFunction>);
 
 impl Argument for bool {
@@ -190,11 +192,18 @@ impl<T: Kind> Handles<T> {
     }
 }
 
-/// An array of pointers to strings or binaries, or null.
+/// An array of pointers, or null.
 pub struct Pieces<T>(*mut *const T);
 pointer_argument!(Pieces<T>, *mut *const T,);
 
 impl<T> Pieces<T> {
+    /// How far past `start` each points. One that points before it gives a vast offset.
+    pub fn offsets_from(&self, start: *const u8, count: cl_uint) -> Result<Vec<usize>> {
+        let pieces = In(self.0.cast_const());
+        let pieces = pieces.list(count, Error::InvalidValue)?.iter();
+        Ok(pieces.map(|piece| piece.addr().wrapping_sub(start.addr())).collect())
+    }
+
     pub fn each(&self, count: cl_uint) -> Result<Vec<In<c_void>>> {
         require(count > 0, Error::InvalidValue)?;
         let pieces = In(self.0.cast_const());
@@ -228,6 +237,11 @@ impl<T> Out<T> {
 }
 
 impl Out<c_void> {
+    /// For a parameter that is only read, though C does not declare it `const`.
+    pub fn as_input(&self) -> In<c_void> {
+        In(self.0.cast_const())
+    }
+
     pub fn set_bytes(&self, bytes: &[u8]) {
         if !self.is_null() {
             // SAFETY: see the module's documentation.

@@ -139,7 +139,7 @@ fn capability(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_LOCAL_MEM_SIZE => descriptor.local_bytes.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => device.clock.resolution().into(),
-        CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
+        CL_DEVICE_EXECUTION_CAPABILITIES => (CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL).into(),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => descriptor.queue_properties.into(),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => descriptor.atomics.into(),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => descriptor.fences.into(),

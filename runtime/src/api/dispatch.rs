@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::entry::{Creating, Enqueuing, Query, Status, refuse};
-use super::{context, device, event, kernel, launch, memory, platform, program, queue, transfer};
+use super::entry::{Creating, Enqueuing, Query, Status, absent, refuse};
+use super::{
+    context, device, event, kernel, launch, memory, native, platform, program, queue, transfer,
+};
 use super::{release, retain, set_destructor};
 use crate::core::context::Context;
 use crate::core::event::Event;
@@ -15,6 +17,7 @@ use crate::core::kernel::Kernel;
 use crate::core::memory::Memory;
 use crate::core::program::Program;
 use crate::core::queue::Queue;
+use crate::device::Device;
 
 pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatch {
     // The platform and its devices.
@@ -43,6 +46,7 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clRetainCommandQueue: retain::<Queue>.status(),
     clReleaseCommandQueue: queue::release.status(),
     clGetCommandQueueInfo: queue::info.query(),
+    clSetCommandQueueProperty: queue::set_property.status(),
     clFlush: queue::flush.status(),
     clFinish: queue::finish.status(),
     clEnqueueMarkerWithWaitList: queue::marker.enqueuing(),
@@ -100,12 +104,13 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clGetKernelWorkGroupInfo: kernel::work_group_info.query(),
     clEnqueueNDRangeKernel: launch::range.enqueuing(),
     clEnqueueTask: launch::task.enqueuing(),
+    clEnqueueNativeKernel: native::enqueue.enqueuing(),
 
     // Separate compilation, partitions and built-in kernels are not offered.
     clCompileProgram: refuse::<CL_INVALID_OPERATION, _>(),
     clLinkProgram: refuse::<CL_LINKER_NOT_AVAILABLE, _>(),
-    clCreateSubDevices: refuse::<CL_INVALID_VALUE, _>(),
-    clCreateSubDevicesEXT: refuse::<CL_INVALID_VALUE, _>(),
+    clCreateSubDevices: absent::<Device, CL_INVALID_VALUE, _>(),
+    clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
     clCreateProgramWithBuiltInKernels: refuse::<CL_INVALID_VALUE, _>(),
 
     // Nor are images, samplers and pipes, so no handle can be one.
@@ -132,26 +137,24 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     // Nor is shared virtual memory.
     clSVMAlloc: Some(no_svm_allocation),
     clSVMFree: Some(no_svm_to_free),
-    clEnqueueSVMFree: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMemcpy: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMemFill: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMap: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMUnmap: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMigrateMem: refuse::<CL_INVALID_OPERATION, _>(),
-    clSetKernelArgSVMPointer: refuse::<CL_INVALID_OPERATION, _>(),
-    clSetKernelExecInfo: refuse::<CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMFree: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMMemcpy: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMMemFill: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMMap: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMUnmap: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueSVMMigrateMem: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clSetKernelArgSVMPointer: absent::<Kernel, CL_INVALID_OPERATION, _>(),
+    clSetKernelExecInfo: absent::<Kernel, CL_INVALID_OPERATION, _>(),
 
     // Nor are the other optional parts of the API.
-    clSetCommandQueueProperty: refuse::<CL_INVALID_OPERATION, _>(),
-    clSetDefaultDeviceCommandQueue: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueNativeKernel: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetKernelSubGroupInfo: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetKernelSubGroupInfoKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateProgramWithIL: refuse::<CL_INVALID_OPERATION, _>(),
-    clSetProgramSpecializationConstant: refuse::<CL_INVALID_OPERATION, _>(),
-    clSetProgramReleaseCallback: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetDeviceAndHostTimer: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetHostTimer: refuse::<CL_INVALID_OPERATION, _>(),
+    clSetDefaultDeviceCommandQueue: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clGetKernelSubGroupInfo: absent::<Kernel, CL_INVALID_OPERATION, _>(),
+    clGetKernelSubGroupInfoKHR: absent::<Kernel, CL_INVALID_OPERATION, _>(),
+    clCreateProgramWithIL: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clSetProgramSpecializationConstant: absent::<Program, CL_INVALID_OPERATION, _>(),
+    clSetProgramReleaseCallback: absent::<Program, CL_INVALID_OPERATION, _>(),
+    clGetDeviceAndHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
+    clGetHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
 
     // No context is made from a graphics API's, and no object is shared with one.
     clCreateFromGLBuffer: refuse::<CL_INVALID_CONTEXT, _>(),
@@ -160,10 +163,10 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clCreateFromGLTexture3D: refuse::<CL_INVALID_CONTEXT, _>(),
     clCreateFromGLRenderbuffer: refuse::<CL_INVALID_CONTEXT, _>(),
     clCreateEventFromGLsyncKHR: refuse::<CL_INVALID_CONTEXT, _>(),
-    clEnqueueAcquireGLObjects: refuse::<CL_INVALID_CONTEXT, _>(),
-    clEnqueueReleaseGLObjects: refuse::<CL_INVALID_CONTEXT, _>(),
-    clGetGLObjectInfo: refuse::<CL_INVALID_GL_OBJECT, _>(),
-    clGetGLTextureInfo: refuse::<CL_INVALID_GL_OBJECT, _>(),
+    clEnqueueAcquireGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
+    clEnqueueReleaseGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
+    clGetGLObjectInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
+    clGetGLTextureInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
     clGetGLContextInfoKHR: refuse::<CL_INVALID_OPERATION, _>(),
     clCreateFromEGLImageKHR: refuse::<CL_INVALID_OPERATION, _>(),
     clCreateEventFromEGLSyncKHR: refuse::<CL_INVALID_OPERATION, _>(),

@@ -14,7 +14,7 @@ use super::info::Info;
 use super::queue::Order;
 use crate::core::event::Event;
 use crate::error::{Error, Result};
-use crate::object::{Kind, Ref};
+use crate::object::{Kind, Object, Ref};
 
 /// A call that returns a status.
 pub trait Status<Arguments, Slot> {
@@ -43,6 +43,23 @@ pub trait Refused: Sized {
 
 pub fn refuse<const CODE: cl_int, Slot: Refused>() -> Option<Slot> {
     Some(Slot::entry::<CODE>())
+}
+
+/// A call that is not offered, and whose first parameter is a handle.
+pub trait Absent: Sized {
+    fn entry<T: Kind, const CODE: cl_int>() -> Self;
+}
+
+/// Fails with `CODE` if the first argument is a `T`, and as any call would if it is not.
+pub fn absent<T: Kind, const CODE: cl_int, Slot: Absent>() -> Option<Slot> {
+    Some(Slot::entry::<T, CODE>())
+}
+
+/// # Safety
+/// `handle` must be null or a live handle.
+unsafe fn refusal<T: Kind>(handle: *mut c_void, code: cl_int) -> cl_int {
+    // SAFETY: the caller's contract.
+    guarded(|| unsafe { Object::<T>::from_handle(handle) }).map_or_else(Error::code, |_| code)
 }
 
 /// What a [`Creating`] call gives to the application.
@@ -133,6 +150,34 @@ macro_rules! basic_adapters {
                     }
                 }
                 Some(entry::<Function, Made, $($A),*>)
+            }
+        }
+
+        impl<$($A),*> Absent for unsafe extern "C" fn(*mut c_void, $($A),*) -> cl_int {
+            fn entry<T: Kind, const CODE: cl_int>() -> Self {
+                unsafe extern "C" fn entry<T: Kind, const CODE: cl_int, $($A),*>(
+                    handle: *mut c_void,
+                    $(_: $A),*
+                ) -> cl_int {
+                    // SAFETY: the application vouches for the argument.
+                    unsafe { refusal::<T>(handle, CODE) }
+                }
+                entry::<T, CODE, $($A),*>
+            }
+        }
+
+        impl<$($A),*> Absent for unsafe extern "C" fn(*mut c_void, $($A,)* *mut cl_int) -> *mut c_void {
+            fn entry<T: Kind, const CODE: cl_int>() -> Self {
+                unsafe extern "C" fn entry<T: Kind, const CODE: cl_int, $($A),*>(
+                    handle: *mut c_void,
+                    $(_: $A,)*
+                    status: *mut cl_int,
+                ) -> *mut c_void {
+                    // SAFETY: the application vouches for the arguments.
+                    unsafe { report(status, refusal::<T>(handle, CODE)) };
+                    ptr::null_mut()
+                }
+                entry::<T, CODE, $($A),*>
             }
         }
 

@@ -12,6 +12,7 @@ mod info;
 mod kernel;
 mod launch;
 mod memory;
+mod native;
 mod platform;
 mod program;
 mod queue;

@@ -13,6 +13,10 @@ use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
+/// All that OpenCL 1.2 knows, and so all that its calls take.
+const HOST_FLAGS: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
 /// What a command waits for, and where its event goes.
 #[derive(Default)]
 pub struct Order {
@@ -48,10 +52,8 @@ fn create_queue(
     flags: cl_command_queue_properties,
     properties: &[cl_queue_properties],
 ) -> Result<Ref<Queue>> {
-    const KNOWN: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
-        | CL_QUEUE_PROFILING_ENABLE
-        | CL_QUEUE_ON_DEVICE
-        | CL_QUEUE_ON_DEVICE_DEFAULT;
+    const KNOWN: cl_command_queue_properties =
+        HOST_FLAGS | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
     let index = context.index_of(&device)?;
     let implies = |flag, other| flags & flag == 0 || flags & other != 0;
     let is_valid = flags & !KNOWN == 0
@@ -67,6 +69,7 @@ pub fn create(
     device: Ref<Device>,
     flags: cl_command_queue_properties,
 ) -> Result<Ref<Queue>> {
+    require(flags & !HOST_FLAGS == 0, Error::InvalidValue)?;
     create_queue(context, device, flags, &[])
 }
 
@@ -87,6 +90,18 @@ pub fn create_with_properties(
     create_queue(context, device, flags, properties.properties())
 }
 
+pub fn set_property(
+    queue: Ref<Queue>,
+    flags: cl_command_queue_properties,
+    enable: bool,
+    old: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    require(flags & !HOST_FLAGS == 0, Error::InvalidValue)?;
+    let before = queue.change_flags(flags, enable)?;
+    old.set(|| before);
+    Ok(())
+}
+
 pub fn release(Counted(queue): Counted<Queue>) -> Result<()> {
     let Some(queue) = queue else { return Ok(()) };
     queue.context.scheduler.flush();
@@ -98,7 +113,7 @@ pub fn info(queue: Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_CONTEXT => (&queue.context).into(),
         CL_QUEUE_DEVICE => queue.device().into(),
         CL_QUEUE_REFERENCE_COUNT => queue.references().into(),
-        CL_QUEUE_PROPERTIES => queue.flags.into(),
+        CL_QUEUE_PROPERTIES => queue.flags().into(),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties.iter().copied().collect(),
         CL_QUEUE_DEVICE_DEFAULT => None::<&Ref<Queue>>.into(),
         // Only a queue on the device has a size.

@@ -1,6 +1,9 @@
 //! Events: how far a command has come, and who is to be told.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
 use opencl_sys::*;
@@ -26,9 +29,35 @@ pub struct Due {
 }
 
 impl Due {
-    pub fn run(self) {
+    fn run(self) {
         let status = if self.reached < CL_COMPLETE { self.reached } else { self.callback.status };
         (self.callback.call)(self.event.handle(), status);
+    }
+}
+
+/// Runs callbacks in order. Those that become due within one run after it returns, so that a chain
+/// of callbacks, each setting off the next, does not deepen the stack.
+pub fn call_back(due: Vec<Due>) {
+    thread_local! {
+        /// Present while this thread is running callbacks. Having no destructor, it still works in
+        /// the application's exit handlers.
+        static WAITING: RefCell<ManuallyDrop<Option<VecDeque<Due>>>> =
+            const { RefCell::new(ManuallyDrop::new(None)) };
+    }
+
+    if due.is_empty() {
+        return;
+    }
+    let is_nested = WAITING.with_borrow_mut(|waiting| {
+        let is_nested = waiting.is_some();
+        waiting.get_or_insert_default().extend(due);
+        is_nested
+    });
+    if !is_nested {
+        while let Some(next) = WAITING.with_borrow_mut(|waiting| waiting.as_mut()?.pop_front()) {
+            next.run();
+        }
+        WAITING.with_borrow_mut(|waiting| **waiting = None);
     }
 }
 
@@ -45,6 +74,7 @@ pub struct Event {
     /// A user event has none.
     pub queue: Option<Ref<Queue>>,
     pub command: cl_command_type,
+    is_profiled: bool,
     state: Mutex<State>,
 }
 
@@ -65,13 +95,20 @@ impl Kind for Event {
 impl Event {
     pub fn user(context: Ref<Context>) -> Ref<Self> {
         let state = State { status: CL_SUBMITTED, ..State::default() }.into();
-        Object::new(Self { context, queue: None, command: CL_COMMAND_USER, state })
+        Object::new(Self {
+            context,
+            queue: None,
+            command: CL_COMMAND_USER,
+            is_profiled: false,
+            state,
+        })
     }
 
     pub fn queued(queue: &Ref<Queue>, command: cl_command_type) -> Ref<Self> {
         let state = State { status: CL_QUEUED, ..State::default() }.into();
-        let event =
-            Self { context: queue.context.clone(), queue: Some(queue.clone()), command, state };
+        let is_profiled = queue.flags() & CL_QUEUE_PROFILING_ENABLE != 0;
+        let context = queue.context.clone();
+        let event = Self { context, queue: Some(queue.clone()), command, is_profiled, state };
         event.stamp(Moment::Queued);
         Object::new(event)
     }
@@ -99,10 +136,9 @@ impl Event {
         }
     }
 
-    /// The device whose clock times the command, if its queue profiles.
+    /// The device whose clock times the command, if it is profiled.
     pub fn profiler(&self) -> Option<&Ref<Device>> {
-        let queue = self.queue.as_ref()?;
-        (queue.flags & CL_QUEUE_PROFILING_ENABLE != 0).then(|| queue.device())
+        self.queue.as_ref().filter(|_| self.is_profiled).map(|queue| queue.device())
     }
 
     /// Notes that a moment is now, unless it has already come.
@@ -139,7 +175,7 @@ impl Object<Event> {
         let reached = state.status;
         if reached <= callback.status {
             drop(state);
-            Due { event: self.clone(), callback, reached }.run();
+            call_back(vec![Due { event: self.clone(), callback, reached }]);
         } else {
             // Those for earlier statuses are called first.
             let place = state.callbacks.partition_point(|other| other.status >= callback.status);

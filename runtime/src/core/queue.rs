@@ -1,5 +1,6 @@
 //! Command queues. A queue only decides what each command waits for; the scheduler does the rest.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys::*;
@@ -16,7 +17,7 @@ pub struct Queue {
     pub context: Ref<Context>,
     /// The index of the device in the context.
     pub engine: usize,
-    pub flags: cl_command_queue_properties,
+    flags: AtomicU64,
     pub properties: Vec<cl_queue_properties>,
     history: Mutex<History>,
 }
@@ -65,8 +66,27 @@ impl Queue {
         flags: cl_command_queue_properties,
         properties: &[cl_queue_properties],
     ) -> Ref<Self> {
-        let properties = properties.to_vec();
+        let (flags, properties) = (flags.into(), properties.to_vec());
         Object::new(Self { context, engine, flags, properties, history: Mutex::default() })
+    }
+
+    pub fn flags(&self) -> cl_command_queue_properties {
+        self.flags.load(Ordering::Relaxed)
+    }
+
+    /// Sets or clears flags for later commands, and gives those from before. A change of order
+    /// waits for the earlier commands, as OpenCL 1.0 says.
+    pub fn change_flags(
+        &self,
+        flags: cl_command_queue_properties,
+        enable: bool,
+    ) -> Result<cl_command_queue_properties> {
+        let changed = |old| if enable { old | flags } else { old & !flags };
+        let old = self.flags.update(Ordering::Relaxed, Ordering::Relaxed, changed);
+        if (old ^ changed(old)) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            self.finish()?;
+        }
+        Ok(old)
     }
 
     pub fn device(&self) -> &Ref<Device> {
@@ -90,8 +110,11 @@ impl Object<Queue> {
     ) -> Result<Ref<Event>> {
         let scheduler = &self.context.scheduler;
         scheduler.check_alive()?;
+        if let Work::Native(_) = work {
+            scheduler.native_thread.start()?;
+        }
         let event = Event::queued(self, command);
-        let in_order = self.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let in_order = self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let only_orders = matches!(command, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
         let follows_all = in_order || only_orders && wait_list.is_empty();
         let is_barrier = in_order || command == CL_COMMAND_BARRIER;

@@ -18,6 +18,8 @@ use memmap2::MmapOptions;
 const F_SETSIG: c_int = 10;
 /// The helper's descriptors: the standard streams, then this.
 const LIFELINE: RawFd = 3;
+/// Callbacks and native kernels run on our threads, and expect Linux's usual stack.
+const THREAD_STACK_BYTES: usize = 8 << 20;
 const GO_BETWEEN_STACK_BYTES: usize = 256 << 10;
 const MAX_ERROR_OUTPUT_BYTES: usize = 16 << 10;
 
@@ -50,7 +52,8 @@ fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
 }
 
 pub fn thread(body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    with_signals_blocked(|| thread::Builder::new().name("cruller".into()).spawn(body)).map(drop)
+    let builder = thread::Builder::new().name("cruller".into()).stack_size(THREAD_STACK_BYTES);
+    with_signals_blocked(|| builder.spawn(body)).map(drop)
 }
 
 /// A process that is not the application's child, so it sends no SIGCHLD and `wait` never sees it.

@@ -13,6 +13,8 @@ pub enum Work {
     Nothing,
     /// Work for the CPU, done once all that it waits for has ended.
     Host(Box<dyn FnOnce() + Send>),
+    /// The same for a function of the application's, which may take any time.
+    Native(Box<dyn FnOnce() + Send>),
     /// A kernel, and the buffers that must outlive it.
     Launch(Box<Launch>, Vec<Ref<Memory>>),
 }
@@ -72,7 +74,8 @@ impl Command {
                 self.fail(Error::WaitListFailed);
                 continue;
             }
-            let can_follow = self.failure.is_none() && !matches!(self.work, Work::Host(_));
+            let can_follow =
+                self.failure.is_none() && !matches!(self.work, Work::Host(_) | Work::Native(_));
             if status > CL_COMPLETE && !(can_follow && event.engine() == Some(self.engine)) {
                 break;
             }
@@ -87,7 +90,7 @@ impl Command {
         self.failure.is_none()
             && match self.work {
                 Work::Nothing => !self.dependencies.iter().all(|event| event.has_ended()),
-                Work::Host(_) => false,
+                Work::Host(_) | Work::Native(_) => false,
                 Work::Launch(..) => true,
             }
     }

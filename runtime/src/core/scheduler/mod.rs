@@ -5,6 +5,7 @@
 
 mod command;
 mod engine;
+mod host;
 mod state;
 
 use std::collections::VecDeque;
@@ -13,18 +14,19 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use cruller_gen::batch::Workspace;
-use opencl_sys::{CL_COMPLETE, cl_int};
+use opencl_sys::cl_int;
 
 pub use command::{Command, Work};
 
 use super::context::Notify;
-use super::event::{Event, Moment};
+use super::event::{self, Event};
 use super::spawn;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::lock;
 use crate::object::Ref;
 use engine::{Claim, Engine, Watch};
+use host::NativeThread;
 use state::State;
 
 /// With more commands than this waiting for a busy GPU, enqueuing slows to the GPU's pace.
@@ -40,6 +42,7 @@ pub struct Scheduler {
     alarm: Condvar,
     /// One for each engine, whose launches never overlap.
     pub workspaces: Vec<Mutex<Workspace>>,
+    pub native_thread: NativeThread,
     notify: Option<Notify>,
 }
 
@@ -52,6 +55,7 @@ impl Scheduler {
             progress: Condvar::new(),
             alarm: Condvar::new(),
             workspaces: devices.iter().map(|_| Mutex::default()).collect(),
+            native_thread: NativeThread::default(),
             notify,
         });
         for engine in 0..devices.len() {
@@ -103,6 +107,12 @@ impl Scheduler {
         state.end(event.clone(), status);
         self.conclude(state);
         Ok(())
+    }
+
+    fn end(&self, event: Ref<Event>, status: cl_int) {
+        let mut state = lock(&self.state);
+        state.end(event, status);
+        self.conclude(state);
     }
 
     /// Returns once the events have ended, well or badly.
@@ -193,27 +203,20 @@ impl Scheduler {
             if let Some(notify) = &self.notify {
                 chores.messages.iter().for_each(|message| notify(message));
             }
-            chores.callbacks.into_iter().for_each(|callback| callback.run());
+            event::call_back(chores.callbacks);
             drop((chores.spent_commands, chores.spent_events));
-            host.extend(chores.host);
+            for command in chores.host {
+                match command.work {
+                    Work::Native(_) if command.failure.is_none() => {
+                        self.native_thread.send(command)
+                    }
+                    _ => host.push_back(command),
+                }
+            }
             let Some(command) = host.pop_front() else { return };
-            let (event, status) = run_on_host(command);
+            let (event, status) = host::run(command);
             state = lock(&self.state);
             state.end(event, status);
         }
     }
-}
-
-fn run_on_host(command: Command) -> (Ref<Event>, cl_int) {
-    let Command { event, work, failure, .. } = command;
-    if let Some(error) = failure {
-        return (event, error.code());
-    }
-    event.stamp(Moment::Submitted);
-    event.stamp(Moment::Started);
-    if let Work::Host(work) = work {
-        work();
-    }
-    event.stamp(Moment::Ended);
-    (event, CL_COMPLETE)
 }

@@ -1,0 +1,60 @@
+//! Commands that the CPU runs.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Sender};
+
+use opencl_sys::{CL_COMPLETE, CL_RUNNING, cl_int};
+
+use super::command::{Command, Work};
+use crate::core::event::{self, Event, Moment};
+use crate::core::spawn;
+use crate::error::{Error, Result};
+use crate::lock;
+use crate::object::Ref;
+
+/// Does a command's work, unless it has failed, and gives the status with which it is to end.
+pub fn run(command: Command) -> (Ref<Event>, cl_int) {
+    let Command { event, work, failure, .. } = command;
+    if let Some(error) = failure {
+        return (event, error.code());
+    }
+    event.stamp(Moment::Submitted);
+    let mut due = Vec::new();
+    event.advance(CL_RUNNING, &mut due);
+    event::call_back(due);
+    event.stamp(Moment::Started);
+    if let Work::Host(work) | Work::Native(work) = work {
+        work();
+    }
+    event.stamp(Moment::Ended);
+    (event, CL_COMPLETE)
+}
+
+/// The thread that runs a context's native kernels, one at a time. They cannot run on whichever
+/// thread frees them, since one may wait for something that this thread has yet to do.
+#[derive(Default)]
+pub struct NativeThread(Mutex<Option<Sender<Command>>>);
+
+impl NativeThread {
+    /// Starts the thread, unless it is running. It ends when this is dropped.
+    pub fn start(&self) -> Result<()> {
+        let mut sender = lock(&self.0);
+        if sender.is_none() {
+            let (new, commands) = mpsc::channel();
+            let serve = move || {
+                for (event, status) in commands.into_iter().map(run) {
+                    let scheduler = event.context.scheduler.clone();
+                    scheduler.end(event, status);
+                }
+            };
+            spawn::thread(serve).map_err(|_| Error::OutOfResources)?;
+            *sender = Some(new);
+        }
+        Ok(())
+    }
+
+    pub fn send(&self, command: Command) {
+        let sent = lock(&self.0).as_ref().is_some_and(|sender| sender.send(command).is_ok());
+        assert!(sent, "the thread is started before a native kernel is enqueued");
+    }
+}
