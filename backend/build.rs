@@ -1,6 +1,7 @@
 //! Builds the clang shim, against the LLVM that `llvm-sys` found.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 
 const SHIM: &str = "src/frontend/clang.cpp";
@@ -32,6 +33,14 @@ fn main() {
     }
 
     let (libraries, version) = (llvm_config("--libdir"), llvm_config("--version"));
+    // The executable's identity is its build id and those of the libraries that it lists.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
+    let paths = ["libclang-cpp.so", "libLLVM.so"].map(|name| {
+        let path = Path::new(&libraries).join(name).canonicalize().expect("LLVM has this library");
+        path.display().to_string()
+    });
+    println!("cargo::rustc-env=LLVM_LIBRARIES={}", paths.join(":"));
+
     let major = version.split('.').next().expect("a version has a first part");
     println!("cargo::rustc-env=CLANG_INCLUDE_DIR={libraries}/clang/{major}/include");
 }

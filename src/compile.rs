@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use cruller_gen::chip::Model;
-use cruller_gen::compiler::{self, Refusal, Reply, Request};
+use cruller_gen::compiler::{self, Job, Refusal, Reply, Request, Source};
 use cruller_gen::isa;
 use cruller_gen::program::Kernel;
 
@@ -39,23 +39,24 @@ pub struct Options {
 
 pub fn compile(options: &Options) -> Result<(), Error> {
     let file = &options.file;
+    let text = fs::read(file).context("read", file)?;
     let reply = ask_compiler(&Request {
         chip: options.device.chip,
-        source_name: file.display().to_string(),
-        source: fs::read(file).context("read", file)?,
+        job: Job::Build(Source::named(file.to_string_lossy(), text)),
         options: options.options.as_deref().unwrap_or_default().as_bytes().to_vec(),
         directory: env::current_dir().context("find", "the current directory")?.into(),
     })?;
     if !reply.log.is_empty() {
         eprintln!("{}", reply.log.trim_end());
     }
-    let program = reply.outcome.map_err(|refusal| match refusal {
+    let binary = reply.outcome.map_err(|refusal| match refusal {
         Refusal::InvalidOptions => Error::InvalidOptions,
         Refusal::BuildFailed => Error::BuildFailed(file.clone()),
     })?;
+    let program = binary.executable().expect("a build gives an executable");
 
     if let Some(path) = &options.output {
-        write_output(path, &program.to_binary(), file)?;
+        write_output(path, &binary.to_bytes(), file)?;
     }
     if let Some(folder) = &options.isa_dir {
         fs::create_dir_all(folder).context("make", folder)?;

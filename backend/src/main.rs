@@ -8,11 +8,13 @@ use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::{env, fs, thread};
 
 use cruller_gen::chip::Chip;
-use cruller_gen::compiler::{self, Refusal, Reply, Request};
+use cruller_gen::compiler::{self, Basis, Identity, Job, Refusal, Reply, Request, Source};
+use cruller_gen::program::binary::{Binary, Contents};
+use frontend::{Notes, Options, Output};
 
 const USAGE: &str = "usage: cruller-compiler [--print-ir|--print-llvm FILE [BUILD_OPTIONS]]
 Without arguments, it serves the driver's requests on standard input and output.";
@@ -23,20 +25,55 @@ const STACK_BYTES: usize = 256 << 20;
 /// Where replies go.
 static OUTPUT: OnceLock<File> = OnceLock::new();
 
+/// Where [`Identity::of`] looks for the paths of LLVM's libraries.
+#[used]
+#[unsafe(link_section = ".cruller.libraries")]
+static LIBRARIES: [u8; env!("LLVM_LIBRARIES").len()] =
+    *env!("LLVM_LIBRARIES").as_bytes().first_chunk().unwrap();
+
+static IDENTITY: LazyLock<Option<Identity>> =
+    LazyLock::new(|| Identity::of("/proc/self/exe".as_ref()));
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Options(#[from] frontend::InvalidOptions),
+    #[error(transparent)]
+    Frontend(#[from] frontend::Error),
+    #[error(transparent)]
+    Backend(#[from] cruller_backend::KernelError),
+}
+
 fn failure(mut log: String, refusal: Refusal, error: &dyn std::fmt::Display) -> Reply {
     log += &format!("error: {error}\n");
-    Reply { log, outcome: Err(refusal) }
+    Reply::refusal(log, refusal)
+}
+
+fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
+    let (chip, options) = (request.chip, Options::of(request)?);
+    let contents = match frontend::run(request, &options, notes)? {
+        Output::Program(module) => Contents::Executable(cruller_backend::generate(module, chip)?),
+        Output::Object(bitcode) => Contents::Object(bitcode),
+        Output::Library(bitcode) => Contents::Library(bitcode),
+    };
+    let inherited = matches!(request.job, Job::Link { describes_arguments: true, .. });
+    Ok(Binary { chip, describes_arguments: options.describes_arguments || inherited, contents })
 }
 
 fn build(request: &Request) -> Reply {
-    let mut log = String::new();
-    match frontend::compile(request, &mut log) {
-        Ok(module) => match cruller_backend::generate(module, request.chip) {
-            Ok(program) => Reply { log, outcome: Ok(program) },
-            Err(error) => failure(log, Refusal::BuildFailed, &error),
-        },
-        Err(frontend::Error::Diagnosed) => Reply { log, outcome: Err(Refusal::BuildFailed) },
-        Err(error @ frontend::Error::Options(_)) => failure(log, Refusal::InvalidOptions, &error),
+    let mut notes = Notes::default();
+    let outcome = make(request, &mut notes);
+    let Notes { log, files, is_unrepeatable } = notes;
+    match outcome {
+        Ok(binary) => {
+            let compiler = IDENTITY.filter(|_| !is_unrepeatable);
+            let basis = compiler.map(|compiler| Basis { compiler, files });
+            Reply { log, outcome: Ok(binary), basis }
+        }
+        Err(Error::Frontend(frontend::Error::Diagnosed)) => {
+            Reply::refusal(log, Refusal::BuildFailed)
+        }
+        Err(error @ Error::Options(_)) => failure(log, Refusal::InvalidOptions, &error),
         Err(error) => failure(log, Refusal::BuildFailed, &error),
     }
 }
@@ -83,6 +120,8 @@ fn serve() -> io::Result<()> {
         libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
     }
     frontend::on_fatal_error(report_fatal_error);
+    // Now, while the libraries on the disk are those that were loaded.
+    LazyLock::force(&IDENTITY);
     loop {
         let request = match compiler::receive(&input) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
@@ -93,20 +132,19 @@ fn serve() -> io::Result<()> {
     }
 }
 
-type Printer = fn(&Request, &mut String) -> Result<String, frontend::Error>;
+type Printer = fn(&Request, &Options, &mut Notes) -> Result<String, frontend::Error>;
 
 fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<()> {
     let request = Request {
         // The front end is the same for every chip.
         chip: Chip::Skl,
-        source_name: file.to_string_lossy().into_owned(),
-        source: fs::read(file)?,
+        job: Job::Build(Source::named(file.to_string_lossy(), fs::read(file)?)),
         options: options.join(" ".as_ref()).as_bytes().to_vec(),
         directory: env::current_dir()?.into(),
     };
-    let mut log = String::new();
-    let text = guarded(|| printer(&request, &mut log))?;
-    eprint!("{log}");
+    let (options, mut notes) = (Options::of(&request).map_err(io::Error::other)?, Notes::default());
+    let text = guarded(|| printer(&request, &options, &mut notes))?;
+    eprint!("{}", notes.log);
     io::Write::write_all(
         &mut io::stdout(),
         text.map_err(io::Error::other)?.map_err(io::Error::other)?.as_bytes(),
@@ -117,7 +155,9 @@ fn main() -> ExitCode {
     let outcome = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [] => serve(),
         [flag, file, options @ ..] if flag == "--print-ir" => {
-            print(|request, log| Ok(frontend::compile(request, log)?.to_string()), file, options)
+            let printer: Printer =
+                |request, options, notes| Ok(frontend::ir(request, options, notes)?.to_string());
+            print(printer, file, options)
         }
         [flag, file, options @ ..] if flag == "--print-llvm" => {
             print(frontend::llvm_assembly, file, options)

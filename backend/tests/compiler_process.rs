@@ -3,7 +3,7 @@
 use std::process::{Child, Command, Stdio};
 
 use cruller_gen::chip::Chip;
-use cruller_gen::compiler::{Refusal, Reply, Request, receive, send};
+use cruller_gen::compiler::{Job, Refusal, Reply, Request, Source, receive, send};
 
 fn start() -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cruller-compiler"));
@@ -13,8 +13,7 @@ fn start() -> Child {
 fn build(compiler: &mut Child, source: &str) -> Reply {
     let request = Request {
         chip: Chip::Skl,
-        source_name: "test.cl".into(),
-        source: source.into(),
+        job: Job::Build(Source::named("test.cl", source)),
         options: Vec::new(),
         directory: "/".into(),
     };
@@ -28,7 +27,7 @@ fn it_serves_until_its_input_ends() {
     assert_eq!(build(&mut compiler, "nonsense").outcome, Err(Refusal::BuildFailed));
     let reply = build(&mut compiler, "#include \"/dev/stdin\"\nkernel void k() {}");
     assert_eq!(reply.log, "");
-    assert_eq!(reply.outcome.unwrap().kernels[0].signature.name, "k");
+    assert_eq!(reply.outcome.unwrap().executable().unwrap().kernels[0].signature.name, "k");
     assert!(compiler.wait().unwrap().success());
 }
 

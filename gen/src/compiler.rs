@@ -1,6 +1,9 @@
 //! The conversation with `cruller-compiler`, which answers each request on its standard input
 //! with one reply on its standard output, and exits when the input ends.
 
+pub mod files;
+mod identity;
+
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
@@ -8,27 +11,78 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::chip::Chip;
-use crate::program::Program;
+use crate::program::binary::Binary;
+pub use identity::Identity;
 
 /// The compiler's file name.
 pub const EXECUTABLE: &str = "cruller-compiler";
 
+/// The program cache is keyed by this, so the compiler must heed nothing else, such as its
+/// environment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub chip: Chip,
-    /// What diagnostics call the source.
-    pub source_name: String,
-    pub source: Vec<u8>,
-    /// Build options, as `clBuildProgram` received them.
+    pub job: Job,
+    /// As the application wrote them.
     pub options: Vec<u8>,
     /// The directory that relative include paths start from.
     pub directory: OsString,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Job {
+    /// Makes an executable.
+    Build(Source),
+    /// Makes an object.
+    Compile(Source),
+    /// Makes an executable or a library, of objects and libraries.
+    Link { objects: Vec<Vec<u8>>, describes_arguments: bool },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// What diagnostics call it.
+    pub name: String,
+    pub text: Vec<u8>,
+    pub headers: Vec<Header>,
+}
+
+impl Source {
+    pub fn named(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), text: text.into(), headers: Vec::new() }
+    }
+
+    pub fn unnamed(text: &[u8]) -> Self {
+        Self::named("<source>", text)
+    }
+}
+
+/// A header that the application supplies from memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub name: OsString,
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reply {
     pub log: String,
-    pub outcome: Result<Program, Refusal>,
+    pub outcome: Result<Binary, Refusal>,
+    /// Absent if the job failed, or may give another result next time.
+    pub basis: Option<Basis>,
+}
+
+impl Reply {
+    pub fn refusal(log: String, refusal: Refusal) -> Self {
+        Self { log, outcome: Err(refusal), basis: None }
+    }
+}
+
+/// All that a result depends on, apart from the request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Basis {
+    pub compiler: Identity,
+    pub files: Vec<files::Observation>,
 }
 
 /// Why there is no program. The log has the details.

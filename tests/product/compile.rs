@@ -6,6 +6,7 @@ use std::process::Command;
 
 use cruller_gen::chip::Chip;
 use cruller_gen::program::Program;
+use cruller_gen::program::binary::{Binary, Contents};
 use tempfile::TempDir;
 
 use crate::support::*;
@@ -27,7 +28,8 @@ fn compile(folder: &TempDir, options: &[&str]) -> Command {
 }
 
 fn load(path: &Path) -> Program {
-    Program::from_binary(&fs::read(path).unwrap(), Chip::Skl).unwrap()
+    let binary = Binary::from_bytes(&fs::read(path).unwrap(), Chip::Skl).unwrap();
+    binary.executable().unwrap().clone()
 }
 
 #[test]
@@ -49,7 +51,9 @@ fn the_simulator_stops_at_code_that_it_cannot_run() {
     let mut program = load(&path);
     // The low seven bits are the opcode, and no instruction has this one.
     program.kernels[0].code[0] |= 0x7f;
-    fs::write(&path, program.to_binary()).unwrap();
+    let contents = Contents::Executable(program);
+    let binary = Binary { chip: Chip::Skl, describes_arguments: false, contents };
+    fs::write(&path, binary.to_bytes()).unwrap();
     cruller(&["run", "--sim", "skl", "--", "/usr/bin/python3"])
         .args([source("tests/clients/run_binary.py"), path])
         .complains(70, "opcode");

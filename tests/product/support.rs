@@ -20,10 +20,12 @@ pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A command that is stopped if it hangs.
+/// A command that is stopped if it hangs, and leaves the user's caches alone.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--verbose", "--kill-after=5", "900"]).arg(program);
+    command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command.env_remove("CRULLER_CACHE_DIR").env_remove("CRULLER_CACHE_MIB");
     command
 }
 

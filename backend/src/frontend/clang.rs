@@ -1,19 +1,24 @@
 //! From OpenCL C to an LLVM module that is not yet optimised.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use cruller_gen::compiler::Request;
+use cruller_gen::compiler::Source;
+use cruller_gen::compiler::files::Finding;
 use cruller_gen::language::{EXTENSIONS, FEATURES};
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
+use super::files::{EMBEDDED, Entry, Files};
 use super::llvm::{Context, Module};
-use super::{Error, options};
+use super::{Error, Notes, Options};
 
 /// The types and macros of the language. Clang itself declares the functions.
 const BASE_HEADER: &[u8] = include_bytes!(concat!(env!("CLANG_INCLUDE_DIR"), "/opencl-c-base.h"));
-const BASE_HEADER_NAME: &str = "/cruller/opencl-c-base.h";
+const BASE_HEADER_NAME: &str = "cruller/opencl-c-base.h";
+
+/// A program that expands one of these differs from one build to the next.
+const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
 const FIXED_ARGUMENTS: &[&str] = &[
     "-triple=spir64-unknown-unknown",
@@ -42,11 +47,18 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-U__IMAGE_SUPPORT__",
 ];
 
+/// The shim's `Host`.
 #[repr(C)]
-struct File {
-    name: *const c_char,
-    text: *const u8,
-    length: usize,
+struct Host<'s, 'a> {
+    state: *mut State<'s, 'a>,
+    look: unsafe extern "C" fn(&mut State, *const c_char) -> Entry,
+    log: unsafe extern "C" fn(&mut State, *const u8, usize),
+    builtin_macro: unsafe extern "C" fn(&mut State, *const u8, usize),
+}
+
+struct State<'s, 'a> {
+    files: Files<'a>,
+    notes: &'s mut Notes,
 }
 
 unsafe extern "C" {
@@ -54,70 +66,81 @@ unsafe extern "C" {
         context: LLVMContextRef,
         arguments: *const *const c_char,
         argument_count: usize,
-        source: *const File,
-        headers: *const File,
-        header_count: usize,
-        log: *mut c_void,
-        append: unsafe extern "C" fn(*mut c_void, *const u8, usize),
+        name: *const c_char,
+        source: *const u8,
+        source_length: usize,
+        host: *const std::ffi::c_void,
     ) -> LLVMModuleRef;
 }
 
 /// # Safety
-/// `log` must point to a `String`, and `text` to `length` bytes.
-unsafe extern "C" fn append(log: *mut c_void, text: *const u8, length: usize) {
+/// `path` must be a C string.
+unsafe extern "C" fn look(state: &mut State, path: *const c_char) -> Entry {
     // SAFETY: the caller's promise.
-    let (log, text) =
-        unsafe { (&mut *log.cast::<String>(), std::slice::from_raw_parts(text, length)) };
-    log.push_str(&String::from_utf8_lossy(text));
+    state.files.look(OsStr::from_bytes(unsafe { CStr::from_ptr(path) }.to_bytes()).as_ref())
 }
 
-fn arguments(request: &Request) -> Result<Vec<CString>, Error> {
+/// # Safety
+/// `text` must point to `length` bytes.
+unsafe extern "C" fn log(state: &mut State, text: *const u8, length: usize) {
+    // SAFETY: the caller's promise.
+    let text = unsafe { std::slice::from_raw_parts(text, length) };
+    state.notes.log.push_str(&String::from_utf8_lossy(text));
+}
+
+/// # Safety
+/// `name` must point to `length` bytes.
+unsafe extern "C" fn builtin_macro(state: &mut State, name: *const u8, length: usize) {
+    // SAFETY: the caller's promise.
+    let name = unsafe { std::slice::from_raw_parts(name, length) };
+    state.notes.is_unrepeatable |= CLOCK_MACROS.iter().any(|clock| clock.as_bytes() == name);
+}
+
+fn arguments(source: &Source, options: &Options) -> Result<Vec<CString>, Error> {
     let offered: String =
         EXTENSIONS.iter().chain(FEATURES).map(|name| format!(",+{name}")).collect();
     let offered = format!("-cl-ext=-all{offered}");
-    let beside_source = Path::new(".").join(&request.source_name).with_file_name("");
-    let ours = FIXED_ARGUMENTS.iter().map(|argument| argument.as_bytes()).chain([
-        offered.as_bytes(),
-        b"-include",
-        BASE_HEADER_NAME.as_bytes(),
-        b"-working-directory",
-        request.directory.as_bytes(),
-        b"-iquote",
-        beside_source.as_os_str().as_bytes(),
-    ]);
-    let all = ours.map(Vec::from).chain(options::clang_arguments(&request.options)?);
+    let base_header = format!("{EMBEDDED}/{BASE_HEADER_NAME}");
+    let beside_source = Path::new(".").join(&source.name).with_file_name("");
+    // Embedded headers come first, for both forms of `#include`.
+    let search = ["-iquote", EMBEDDED, "-I", EMBEDDED, "-iquote"];
+    let ours = [FIXED_ARGUMENTS, &[&offered, "-include", &base_header], &search].concat();
+    let ours = ours.into_iter().map(str::as_bytes).chain([beside_source.as_os_str().as_bytes()]);
+    let all = ours.chain(options.clang_arguments.iter().map(Vec::as_slice));
     Ok(all.map(CString::new).collect::<Result<_, _>>()?)
 }
 
-/// Compiles the request's source, and adds clang's diagnostics to `log`.
+/// Compiles a source whose relative paths start from `directory`.
 pub fn compile<'c>(
     context: &'c Context,
-    request: &Request,
-    log: &mut String,
+    source: &Source,
+    directory: &Path,
+    options: &Options,
+    notes: &mut Notes,
 ) -> Result<Module<'c>, Error> {
-    let arguments = arguments(request)?;
+    let (arguments, name) = (arguments(source, options)?, CString::new(&*source.name)?);
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     // Applications often count the terminator in a string's length.
-    let length = request.source.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    let (source_name, header_name) =
-        (CString::new(&*request.source_name)?, CString::new(BASE_HEADER_NAME)?);
-    let source = File { name: source_name.as_ptr(), text: request.source.as_ptr(), length };
-    let header =
-        File { name: header_name.as_ptr(), text: BASE_HEADER.as_ptr(), length: BASE_HEADER.len() };
+    let length = source.text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
+    let headers = [(BASE_HEADER_NAME.as_ref(), BASE_HEADER)].into_iter().chain(headers);
+    let mut state = State { files: Files::new(directory, headers), notes };
+    let host = Host { state: &raw mut state, look, log, builtin_macro };
     // SAFETY: every pointer outlives the call, which gives us a new module of this context or null.
     let module = unsafe {
-        let (start, count, log) =
-            (pointers.as_ptr(), pointers.len(), std::ptr::from_mut(log).cast());
         context.adopt(cruller_clang(
             context.as_raw(),
-            start,
-            count,
-            &source,
-            &header,
-            1,
-            log,
-            append,
+            pointers.as_ptr(),
+            pointers.len(),
+            name.as_ptr(),
+            source.text.as_ptr(),
+            length,
+            (&raw const host).cast(),
         ))
     };
+    let State { files, notes } = state;
+    notes.files = files.observations;
+    notes.is_unrepeatable |=
+        notes.files.iter().any(|seen| matches!(seen.finding, Finding::Special { .. }));
     module.ok_or(Error::Diagnosed)
 }

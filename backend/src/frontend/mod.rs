@@ -1,10 +1,12 @@
 //! From OpenCL C to our IR. Nothing else knows LLVM.
 
 mod clang;
+mod files;
 mod link;
 mod llvm;
 mod lower;
 mod mangling;
+mod objects;
 mod options;
 #[cfg(test)]
 mod tests;
@@ -12,9 +14,11 @@ mod tests;
 use std::ffi::CStr;
 
 use cruller_backend::ir;
-use cruller_gen::compiler::Request;
+use cruller_gen::compiler::files::Observation;
+use cruller_gen::compiler::{Job, Request};
 
 pub use llvm::on_fatal_error;
+pub use options::{InvalidOptions, Options};
 
 /// LLVM's standard pipelines take four times as long, and make odd integer widths and library calls.
 const PASSES: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg),always-inline,globaldce,\
@@ -24,8 +28,6 @@ const PASSES: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg),always
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(transparent)]
-    Options(#[from] options::InvalidOptions),
     #[error("a file name holds a null byte")]
     FileName(#[from] std::ffi::NulError),
     /// Clang has already said what is wrong.
@@ -35,6 +37,12 @@ pub enum Error {
     Recursion(Vec<String>),
     #[error("{}", .0.iter().map(|name| format!("undefined function '{name}'")).collect::<Vec<_>>().join("\nerror: "))]
     Undefined(Vec<String>),
+    #[error("there is nothing to link")]
+    NothingToLink,
+    #[error("{0}")]
+    Link(String),
+    #[error("'{0}' is declared differently in two of the programs that are linked")]
+    Conflict(String),
     #[error("in kernel '{0}': {1}")]
     Lowering(String, lower::Error),
     #[error(transparent)]
@@ -43,13 +51,54 @@ pub enum Error {
     InvalidIr(#[from] ir::VerifyError),
 }
 
+/// What a job leaves behind, whether or not it succeeds.
+#[derive(Default)]
+pub struct Notes {
+    /// Clang's diagnostics.
+    pub log: String,
+    pub files: Vec<Observation>,
+    /// Whether the source read the clock, or something that cannot be read twice.
+    pub is_unrepeatable: bool,
+}
+
+pub enum Output {
+    Program(ir::Module),
+    Object(Vec<u8>),
+    Library(Vec<u8>),
+}
+
+pub fn run(request: &Request, options: &Options, notes: &mut Notes) -> Result<Output, Error> {
+    let mut object = || Ok(objects::make(&gather(&llvm::Context::new(), request, options, notes)?));
+    match request.job {
+        Job::Compile(_) => object().map(Output::Object),
+        Job::Link { .. } if options.creates_library => object().map(Output::Library),
+        Job::Build(_) | Job::Link { .. } => ir(request, options, notes).map(Output::Program),
+    }
+}
+
+/// All of the user's code, as one module.
+fn gather<'c>(
+    context: &'c llvm::Context,
+    request: &Request,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<llvm::Module<'c>, Error> {
+    match &request.job {
+        Job::Build(source) | Job::Compile(source) => {
+            clang::compile(context, source, request.directory.as_ref(), options, notes)
+        }
+        Job::Link { objects, .. } => objects::combine(context, objects),
+    }
+}
+
 /// A module in which the kernels are the only functions defined.
 fn optimised<'c>(
     context: &'c llvm::Context,
     request: &Request,
-    log: &mut String,
+    options: &Options,
+    notes: &mut Notes,
 ) -> Result<llvm::Module<'c>, Error> {
-    let mut module = clang::compile(context, request, log)?;
+    let mut module = gather(context, request, options, notes)?;
     link::keep_only_kernels(&mut module)?;
     link::add_built_ins(&mut module)?;
     link::set_attributes(&module);
@@ -58,16 +107,20 @@ fn optimised<'c>(
     Ok(module)
 }
 
-/// Compiles the request's source. Clang's diagnostics go to `log`.
-pub fn compile(request: &Request, log: &mut String) -> Result<ir::Module, Error> {
+/// The IR of the executable that the request's job makes.
+pub fn ir(request: &Request, options: &Options, notes: &mut Notes) -> Result<ir::Module, Error> {
     let context = llvm::Context::new();
-    let module = lower::lower(&optimised(&context, request, log)?)?;
+    let module = lower::lower(&optimised(&context, request, options, notes)?)?;
     module.functions.iter().try_for_each(ir::Function::verify)?;
     Ok(module)
 }
 
-/// The LLVM assembly that [`compile`] would lower.
-pub fn llvm_assembly(request: &Request, log: &mut String) -> Result<String, Error> {
+/// The LLVM assembly that [`ir()`] would lower.
+pub fn llvm_assembly(
+    request: &Request,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<String, Error> {
     let context = llvm::Context::new();
-    Ok(optimised(&context, request, log)?.to_string())
+    Ok(optimised(&context, request, options, notes)?.to_string())
 }

@@ -1,5 +1,6 @@
-//! Build options. Only those that OpenCL defines reach clang.
+//! Build options. None that could load a plug-in or write a file reaches clang.
 
+use cruller_gen::compiler::{Job, Request};
 use cruller_gen::language::{DEFAULT_VERSION, VERSIONS};
 use thiserror::Error;
 
@@ -7,24 +8,34 @@ use thiserror::Error;
 const FORWARDED: &[&str] = &[
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
     "-cl-unsafe-math-optimizations",
     "-w",
-    "-Werror",
 ];
+
+/// Options that clang spells differently.
+const TRANSLATED: &[(&str, &str)] =
+    &[("-cl-denorms-are-zero", "-fdenormal-fp-math-f32=preserve-sign")];
 
 /// Options that permit something we do not do, or ask for something we always do. Gen code cannot
 /// be made without inlining and promotion to registers, so `-cl-opt-disable` is among them.
 const IGNORED: &[&str] = &[
-    "-cl-denorms-are-zero",
-    "-cl-kernel-arg-info",
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
     "-cl-uniform-work-group-size",
     "-g",
+    // Not OpenCL's, but other drivers take them.
+    "-O0",
+    "-O1",
+    "-O2",
+    "-O3",
+    // Hints to Intel's compiler, which applications give when they see Intel's vendor string.
+    "-cl-intel-greater-than-4GB-buffer-required",
+    "-cl-intel-no-prera-scheduling",
 ];
 
 /// Options whose value is the rest of the word, or else the next word.
@@ -40,33 +51,76 @@ pub enum InvalidOptions {
     Version(String),
     #[error("the build options have an unclosed quotation mark")]
     UnclosedQuote,
+    #[error("option '{0}' is only for clLinkProgram")]
+    OnlyForLinking(String),
+    #[error("option '-enable-link-options' needs '-create-library'")]
+    NoLibrary,
 }
 
-/// Turns the text that `clBuildProgram` received into arguments for `clang -cc1`.
-pub fn clang_arguments(text: &[u8]) -> Result<Vec<Vec<u8>>, InvalidOptions> {
-    let spell = |(major, minor)| format!("CL{major}.{minor}");
-    let mut version = spell(DEFAULT_VERSION);
-    let mut arguments = Vec::new();
-    let mut words = split(text)?.into_iter();
-    while let Some(word) = words.next() {
-        let name = String::from_utf8_lossy(&word).into_owned();
-        if let Some(option) = WITH_VALUE.into_iter().find(|option| name.starts_with(option)) {
-            let value = match &word[option.len()..] {
-                [] => words.next().ok_or(InvalidOptions::MissingValue(option))?,
-                joined => joined.to_vec(),
-            };
-            arguments.extend([option.into(), value]);
-        } else if let Some(wanted) = name.strip_prefix("-cl-std=") {
-            let known = VERSIONS.iter().copied().map(spell).find(|known| known == wanted);
-            version = known.ok_or_else(|| InvalidOptions::Version(wanted.into()))?;
-        } else if FORWARDED.contains(&&*name) {
-            arguments.push(word);
-        } else if !IGNORED.contains(&&*name) {
-            return Err(InvalidOptions::Unknown(name));
-        }
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Arguments for `clang -cc1`.
+    pub clang_arguments: Vec<Vec<u8>>,
+    pub describes_arguments: bool,
+    pub creates_library: bool,
+}
+
+impl Options {
+    pub fn of(request: &Request) -> Result<Self, InvalidOptions> {
+        Self::parse(&request.options, matches!(request.job, Job::Link { .. }))
     }
-    arguments.push(format!("-cl-std={version}").into());
-    Ok(arguments)
+
+    /// A link takes the compiler's options too, since applications give one string to both. Those
+    /// that the specification names for it are permissions, which it need not use.
+    fn parse(text: &[u8], is_link: bool) -> Result<Self, InvalidOptions> {
+        let spell = |(major, minor)| format!("CL{major}.{minor}");
+        let (mut options, mut version) = (Self::default(), spell(DEFAULT_VERSION));
+        let mut needs_library = false;
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            let arguments = &mut options.clang_arguments;
+            match &*String::from_utf8_lossy(&word) {
+                name if let Some(option) = WITH_VALUE.into_iter().find(|o| name.starts_with(o)) => {
+                    let value = match &word[option.len()..] {
+                        [] => words.next().ok_or(InvalidOptions::MissingValue(option))?,
+                        joined => joined.to_vec(),
+                    };
+                    arguments.extend([option.into(), value]);
+                }
+                name if let Some(wanted) = name.strip_prefix("-cl-std=") => {
+                    let mut known = VERSIONS.iter().copied().map(spell);
+                    let known = known.find(|known| known.eq_ignore_ascii_case(wanted));
+                    version = known.ok_or_else(|| InvalidOptions::Version(wanted.into()))?;
+                }
+                name if let Some(&(_, other)) = TRANSLATED.iter().find(|pair| pair.0 == name) => {
+                    arguments.push(other.into());
+                }
+                name if FORWARDED.contains(&name) || is_warning(name) => {
+                    arguments.push(name.into())
+                }
+                name if IGNORED.contains(&name) => {}
+                "-cl-kernel-arg-info" => options.describes_arguments = true,
+                name @ ("-create-library" | "-enable-link-options") if !is_link => {
+                    return Err(InvalidOptions::OnlyForLinking(name.into()));
+                }
+                "-create-library" => options.creates_library = true,
+                "-enable-link-options" => needs_library = true,
+                name => return Err(InvalidOptions::Unknown(name.into())),
+            }
+        }
+        if needs_library && !options.creates_library {
+            return Err(InvalidOptions::NoLibrary);
+        }
+        options.clang_arguments.push(format!("-cl-std={version}").into());
+        Ok(options)
+    }
+}
+
+/// `-Werror`, `-Wall`, `-Wno-unused-value` and the like. `-Wl,` and `-Wp,` are something else.
+fn is_warning(option: &str) -> bool {
+    let is_name =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-+=#".contains(c));
+    option.strip_prefix("-W").is_some_and(is_name)
 }
 
 /// Splits at white space outside quotes. These are not a shell's rules: `-DC='x'` defines a
@@ -75,19 +129,23 @@ fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, InvalidOptions> {
     let mut words = Vec::new();
     let mut word: Option<Vec<u8>> = None;
     let mut quote = None;
-    let mut bytes = text.iter().copied().take_while(|&byte| byte != 0).peekable();
-    while let Some(byte) = bytes.next() {
+    let mut rest = text.split(|&byte| byte == 0).next().unwrap_or_default();
+    while let Some(&byte) = rest.split_off_first() {
         if byte.is_ascii_whitespace() && quote.is_none() {
             words.extend(word.take());
             continue;
         }
         let word = word.get_or_insert_default();
         let starts_value = word.is_empty() || WITH_VALUE.iter().any(|o| o.as_bytes() == *word);
-        match (byte, quote) {
-            (b'\\', _) => word.push(bytes.next_if(|next| b"\" ".contains(next)).unwrap_or(byte)),
+        match (byte, quote, rest) {
+            (b'\\', _, [b'"' | b' ', ..]) => word.extend(rest.split_off_first()),
             _ if quote == Some(byte) => quote = None,
-            (b'"', None) => quote = Some(byte),
-            (b'\'', None) if starts_value => quote = Some(byte),
+            (b'"', None, _) => quote = Some(byte),
+            (b'\'', None, _) if starts_value => quote = Some(byte),
+            (b'\'', None, [b'"' | b' ', b'\'', ..]) => {
+                word.push(byte);
+                word.extend(rest.split_off(..2).unwrap_or_default());
+            }
             _ => word.push(byte),
         }
     }
@@ -100,7 +158,8 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<String, InvalidOptions> {
-        Ok(String::from_utf8(clang_arguments(text.as_bytes())?.join(&b'|')).unwrap())
+        let arguments = Options::parse(text.as_bytes(), false)?.clang_arguments;
+        Ok(String::from_utf8(arguments.join(&b'|')).unwrap())
     }
 
     #[test]
@@ -111,6 +170,8 @@ mod tests {
             (r#"-I"/a b" -I '/c d' -I /o'brien -I/e\ f"#, "-I|/a b|-I|/c d|-I|/o'brien|-I|/e f|"),
             ("-D XM2S(x)=#x -DK=DIG(0.5f)DIG(1)", "-D|XM2S(x)=#x|-D|K=DIG(0.5f)DIG(1)|"),
             (r#"-DC='\n' -DS=\"s\" -DT="long long""#, r#"-D|C='\n'|-D|S="s"|-D|T=long long|"#),
+            (r#"-DA=' ' -DB='"' -D 'C=1 + 2'"#, r#"-D|A=' '|-D|B='"'|-D|C=1 + 2|"#),
+            ("-O3 -Wall -Wno-error=format -cl-std=cl1.2", "-Wall|-Wno-error=format|"),
         ] {
             assert_eq!(parse(text), Ok(format!("{expected}-cl-std=CL1.2")));
         }
@@ -118,8 +179,18 @@ mod tests {
     }
 
     #[test]
+    fn only_a_link_makes_a_library() {
+        let link = |text: &str| Options::parse(text.as_bytes(), true).map(|o| o.creates_library);
+        assert_eq!(link("-enable-link-options -create-library"), Ok(true));
+        assert_eq!(link("-cl-fast-relaxed-math -D X"), Ok(false));
+        assert_eq!(link("-enable-link-options"), Err(InvalidOptions::NoLibrary));
+        let refusal = InvalidOptions::OnlyForLinking("-create-library".into());
+        assert_eq!(parse("-create-library"), Err(refusal));
+    }
+
+    #[test]
     fn refuses_the_rest() {
-        for option in ["-load", "-o", "-Xclang", "@file", "other.cl", "-include"] {
+        for option in ["-load", "-o", "-Xclang", "@file", "other.cl", "-include", "-Wp,-MD,x"] {
             assert_eq!(parse(option), Err(InvalidOptions::Unknown(option.into())));
         }
         assert_eq!(parse("-w -D"), Err(InvalidOptions::MissingValue("-D")));

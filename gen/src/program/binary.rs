@@ -1,15 +1,34 @@
 //! The stored form of a program: what `CL_PROGRAM_BINARIES` gives and `cruller compile -o` writes.
 //!
 //! It is the magic, the format version, a CRC-32 of the body, and the body. The body is the
-//! [`Program`] in postcard's encoding, and so starts with the chip.
+//! [`Binary`] in postcard's encoding, and so starts with the chip.
+
+use serde::{Deserialize, Serialize};
 
 use super::Program;
 use crate::chip::Chip;
 
 const MAGIC: [u8; 8] = *b"CRULLER\0";
 
-/// Raise this when [`Program`] changes, or what generated code expects of the runtime.
-pub const FORMAT_VERSION: u32 = 1;
+/// Raise this when [`Binary`] or [`Program`] changes, or what generated code expects of the runtime.
+pub const FORMAT_VERSION: u32 = 2;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Binary {
+    pub chip: Chip,
+    /// Whether it was made with `-cl-kernel-arg-info`.
+    pub describes_arguments: bool,
+    pub contents: Contents,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Contents {
+    Executable(Program),
+    /// LLVM bitcode, which only the compiler reads.
+    Object(Vec<u8>),
+    /// The same, for several objects.
+    Library(Vec<u8>),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -23,15 +42,19 @@ pub enum Error {
     OtherChip(Chip),
 }
 
-impl Program {
-    pub fn to_binary(&self) -> Vec<u8> {
+impl Binary {
+    pub fn executable(&self) -> Option<&Program> {
+        if let Contents::Executable(program) = &self.contents { Some(program) } else { None }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
         let body = postcard::to_stdvec(self).expect("postcard can encode every field of a program");
         let checksum = crc32fast::hash(&body);
         [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &body].concat()
     }
 
     /// Reads a binary that is to run on `chip`.
-    pub fn from_binary(binary: &[u8], chip: Chip) -> Result<Self, Error> {
+    pub fn from_bytes(binary: &[u8], chip: Chip) -> Result<Self, Error> {
         let rest = binary.strip_prefix(&MAGIC).ok_or(Error::Foreign)?;
         let (version, rest) = split_word(rest)?;
         if version != FORMAT_VERSION {
@@ -41,11 +64,11 @@ impl Program {
         if checksum != crc32fast::hash(body) {
             return Err(Error::Damaged);
         }
-        let program: Self = postcard::from_bytes(body).map_err(|_| Error::Damaged)?;
-        if program.chip != chip {
-            return Err(Error::OtherChip(program.chip));
+        let binary: Self = postcard::from_bytes(body).map_err(|_| Error::Damaged)?;
+        if binary.chip != chip {
+            return Err(Error::OtherChip(binary.chip));
         }
-        Ok(program)
+        Ok(binary)
     }
 }
 
@@ -59,26 +82,34 @@ mod tests {
     use super::*;
     use crate::program::Data;
 
-    fn program() -> Program {
+    fn program() -> Binary {
         let data = Data { bytes: (0..32).collect(), pointers: vec![8] };
-        Program { chip: Chip::Skl, kernels: Vec::new(), data }
+        let contents = Contents::Executable(Program { chip: Chip::Skl, kernels: Vec::new(), data });
+        Binary { chip: Chip::Skl, describes_arguments: false, contents }
+    }
+
+    #[test]
+    fn an_earlier_format_is_stale() {
+        let mut binary = program().to_bytes();
+        binary[MAGIC.len()] = 1;
+        assert_eq!(Binary::from_bytes(&binary, Chip::Skl), Err(Error::Stale(1)));
     }
 
     #[test]
     fn a_binary_loads_on_its_own_chip_only() {
-        let binary = program().to_binary();
-        assert_eq!(Program::from_binary(&binary, Chip::Skl), Ok(program()));
-        assert_eq!(Program::from_binary(&binary, Chip::Hsw), Err(Error::OtherChip(Chip::Skl)));
+        let binary = program().to_bytes();
+        assert_eq!(Binary::from_bytes(&binary, Chip::Skl), Ok(program()));
+        assert_eq!(Binary::from_bytes(&binary, Chip::Hsw), Err(Error::OtherChip(Chip::Skl)));
     }
 
     #[test]
     fn any_flipped_bit_or_truncation_is_refused() {
-        let binary = program().to_binary();
+        let binary = program().to_bytes();
         for bit in 0..binary.len() * 8 {
             let mut damaged = binary.clone();
             damaged[bit / 8] ^= 1 << (bit % 8);
-            assert!(Program::from_binary(&damaged, Chip::Skl).is_err(), "bit {bit}");
-            assert!(Program::from_binary(&binary[..bit / 8], Chip::Skl).is_err(), "cut at {bit}");
+            assert!(Binary::from_bytes(&damaged, Chip::Skl).is_err(), "bit {bit}");
+            assert!(Binary::from_bytes(&binary[..bit / 8], Chip::Skl).is_err(), "cut at {bit}");
         }
     }
 }

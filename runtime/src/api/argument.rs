@@ -206,6 +206,11 @@ impl<T> Pieces<T> {
 
     pub fn each(&self, count: cl_uint) -> Result<Vec<In<c_void>>> {
         require(count > 0, Error::InvalidValue)?;
+        self.list(count)
+    }
+
+    /// A list that must be null exactly if it is empty.
+    pub fn list(&self, count: cl_uint) -> Result<Vec<In<c_void>>> {
         let pieces = In(self.0.cast_const());
         Ok(pieces.list(count, Error::InvalidValue)?.iter().map(|piece| In(piece.cast())).collect())
     }

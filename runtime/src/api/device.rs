@@ -78,7 +78,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
 fn language_support(name: cl_device_info) -> Option<Info> {
     let extensions = platform::EXTENSIONS.iter().chain(language::EXTENSIONS).copied();
     Some(match name {
-        CL_DEVICE_COMPILER_AVAILABLE => true.into(),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
         CL_DEVICE_OPENCL_C_VERSION => {
             let (major, minor) = language::DEFAULT_VERSION;
             format!("OpenCL C {major}.{minor} {}", platform::NAME).into()
@@ -156,7 +156,6 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_IMAGE_SUPPORT
-        | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT

@@ -91,6 +91,12 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clRetainProgram: retain::<Program>.status(),
     clReleaseProgram: release::<Program>.status(),
     clBuildProgram: program::build.status(),
+    clCompileProgram: program::compile.status(),
+    clLinkProgram: program::link.creating(),
+    clCreateProgramWithBuiltInKernels: program::create_with_built_in_kernels.creating(),
+    clCreateProgramWithIL: program::create_with_il.creating(),
+    clSetProgramSpecializationConstant: program::set_specialization_constant.status(),
+    clSetProgramReleaseCallback: program::set_release_callback.status(),
     clGetProgramInfo: program::info.status(),
     clGetProgramBuildInfo: program::build_info.query(),
     clCreateKernel: kernel::create.creating(),
@@ -106,12 +112,9 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clEnqueueTask: launch::task.enqueuing(),
     clEnqueueNativeKernel: native::enqueue.enqueuing(),
 
-    // Separate compilation, partitions and built-in kernels are not offered.
-    clCompileProgram: refuse::<CL_INVALID_OPERATION, _>(),
-    clLinkProgram: refuse::<CL_LINKER_NOT_AVAILABLE, _>(),
+    // Partitions are not offered.
     clCreateSubDevices: absent::<Device, CL_INVALID_VALUE, _>(),
     clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
-    clCreateProgramWithBuiltInKernels: refuse::<CL_INVALID_VALUE, _>(),
 
     // Nor are images, samplers and pipes, so no handle can be one.
     clCreateImage: refuse::<CL_INVALID_OPERATION, _>(),
@@ -150,9 +153,6 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clSetDefaultDeviceCommandQueue: absent::<Context, CL_INVALID_OPERATION, _>(),
     clGetKernelSubGroupInfo: absent::<Kernel, CL_INVALID_OPERATION, _>(),
     clGetKernelSubGroupInfoKHR: absent::<Kernel, CL_INVALID_OPERATION, _>(),
-    clCreateProgramWithIL: absent::<Context, CL_INVALID_OPERATION, _>(),
-    clSetProgramSpecializationConstant: absent::<Program, CL_INVALID_OPERATION, _>(),
-    clSetProgramReleaseCallback: absent::<Program, CL_INVALID_OPERATION, _>(),
     clGetDeviceAndHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
     clGetHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
 

@@ -65,6 +65,11 @@ unsafe fn refusal<T: Kind>(handle: *mut c_void, code: cl_int) -> cl_int {
 /// What a [`Creating`] call gives to the application.
 pub trait Created {
     fn into_pointer(self) -> *mut c_void;
+
+    /// A link that fails gives an object too.
+    fn outcome(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<T: Kind> Created for Ref<T> {
@@ -144,9 +149,8 @@ macro_rules! basic_adapters {
                     // arguments.
                     unsafe {
                         let made = guarded(|| item::<Function>()($($A::from_raw($a)?),*));
-                        let made = made.map(Made::into_pointer);
-                        report(status, code(made.map(drop)));
-                        made.unwrap_or(ptr::null_mut())
+                        report(status, code(made.as_ref().map_or_else(|&e| Err(e), Made::outcome)));
+                        made.map_or(ptr::null_mut(), Made::into_pointer)
                     }
                 }
                 Some(entry::<Function, Made, $($A),*>)

@@ -10,7 +10,7 @@ use super::argument::{In, Out};
 use super::info::Info;
 use crate::core::kernel::{Kernel, Value};
 use crate::core::memory::Memory;
-use crate::core::program::Program;
+use crate::core::program::{Origin, Program};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
@@ -79,7 +79,7 @@ pub fn info(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
         CL_KERNEL_REFERENCE_COUNT => kernel.references().into(),
         CL_KERNEL_CONTEXT => (&kernel.program.context).into(),
         CL_KERNEL_PROGRAM => (&kernel.program).into(),
-        CL_KERNEL_ATTRIBUTES if kernel.program.source.is_some() => {
+        CL_KERNEL_ATTRIBUTES if kernel.program.origin != Origin::Binaries => {
             signature.attributes.as_str().into()
         }
         CL_KERNEL_ATTRIBUTES => "".into(),

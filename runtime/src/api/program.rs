@@ -1,10 +1,14 @@
 //! Programs.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
 
+use cruller_gen::compiler::Header;
+use cruller_gen::program::binary::Contents;
 use opencl_sys::*;
 
 use super::argument::{Handles, In, ObjectFunction, Out, Pieces, UserData};
+use super::entry::Created;
 use super::info::Info;
 use crate::core::context::Context;
 use crate::core::program::{self, Program};
@@ -35,6 +39,11 @@ pub fn create_with_source(
     Ok(Program::from_source(context, source))
 }
 
+fn in_context(context: &Context, devices: Vec<Ref<Device>>) -> Result<Vec<Ref<Device>>> {
+    devices.iter().try_for_each(|device| context.index_of(device).map(drop))?;
+    Ok(devices)
+}
+
 pub fn create_with_binary(
     context: Ref<Context>,
     count: cl_uint,
@@ -43,8 +52,7 @@ pub fn create_with_binary(
     binaries: Pieces<u8>,
     statuses: Out<cl_int>,
 ) -> Result<Ref<Program>> {
-    let devices = devices.nonempty_list(count)?;
-    devices.iter().try_for_each(|device| context.index_of(device).map(drop))?;
+    let devices = in_context(&context, devices.nonempty_list(count)?)?;
     let (lengths, binaries) = (lengths.list(count, Error::InvalidValue)?, binaries.each(count)?);
     let read = |index: usize| {
         let bytes = binaries[index].bytes(lengths[index]).filter(|bytes| !bytes.is_empty());
@@ -57,6 +65,55 @@ pub fn create_with_binary(
     Ok(Program::from_binaries(context, devices, binaries.into_iter().collect::<Result<_>>()?))
 }
 
+/// No device has a built-in kernel, so every name is wrong.
+pub fn create_with_built_in_kernels(
+    context: Ref<Context>,
+    count: cl_uint,
+    devices: Handles<Device>,
+    _names: In<c_char>,
+) -> Result<Ref<Program>> {
+    in_context(&context, devices.nonempty_list(count)?)?;
+    Err(Error::InvalidValue)
+}
+
+/// No device takes an intermediate language.
+pub fn create_with_il(_: Ref<Context>, _: In<c_void>, _: usize) -> Result<Ref<Program>> {
+    Err(Error::InvalidOperation)
+}
+
+/// Only an intermediate language has these constants.
+pub fn set_specialization_constant(
+    _: Ref<Program>,
+    _: cl_uint,
+    _: usize,
+    _: In<c_void>,
+) -> Result<()> {
+    Err(Error::InvalidOperation)
+}
+
+/// It follows a program's clean-up kernels, which no device has.
+pub fn set_release_callback(_: Ref<Program>, _: Option<ObjectFunction>, _: UserData) -> Result<()> {
+    Err(Error::InvalidOperation)
+}
+
+/// Calls the application back if the work ran to its end, well or badly.
+fn notify(
+    program: cl_program,
+    outcome: Result<()>,
+    function: Option<ObjectFunction>,
+    data: UserData,
+) -> Result<()> {
+    use Error::{BuildProgramFailure, CompileProgramFailure, LinkProgramFailure};
+    if let Some(function) = function
+        && let Ok(()) | Err(BuildProgramFailure | CompileProgramFailure | LinkProgramFailure) =
+            outcome
+    {
+        // SAFETY: the application registered the function for these arguments.
+        unsafe { function(program, data.get()) };
+    }
+    outcome
+}
+
 pub fn build(
     program: Ref<Program>,
     count: cl_uint,
@@ -66,16 +123,68 @@ pub fn build(
     data: UserData,
 ) -> Result<()> {
     data.check_with(&function)?;
-    let devices = devices.list(count)?;
-    let devices = if devices.is_empty() { &program.devices } else { &devices };
-    let outcome = program.build(devices, options.text().unwrap_or_default());
-    if let Some(function) = function
-        && matches!(outcome, Ok(()) | Err(Error::BuildProgramFailure))
-    {
-        // SAFETY: the application registered the function for these arguments.
-        unsafe { function(program.handle(), data.get()) };
+    let outcome = program.build(&devices.list(count)?, options.text().unwrap_or_default());
+    notify(program.handle(), outcome, function, data)
+}
+
+pub fn compile(
+    program: Ref<Program>,
+    count: cl_uint,
+    devices: Handles<Device>,
+    options: In<c_char>,
+    header_count: cl_uint,
+    headers: Handles<Program>,
+    names: Pieces<c_char>,
+    function: Option<ObjectFunction>,
+    data: UserData,
+) -> Result<()> {
+    data.check_with(&function)?;
+    let (devices, names) = (devices.list(count)?, names.list(header_count)?);
+    let embed = |(header, name): (Ref<Program>, In<c_void>)| {
+        require(header.context == program.context, Error::InvalidContext)?;
+        Ok(Header {
+            name: OsStr::from_bytes(name.as_string().text().ok_or(Error::InvalidValue)?).into(),
+            text: header.source().ok_or(Error::InvalidProgram)?.to_vec(),
+        })
+    };
+    let headers =
+        headers.list(header_count)?.into_iter().zip(names).map(embed).collect::<Result<_>>()?;
+    let outcome = program.compile(&devices, options.text().unwrap_or_default(), headers);
+    notify(program.handle(), outcome, function, data)
+}
+
+pub struct Linked(cl_program, Result<()>);
+
+impl Created for Linked {
+    fn into_pointer(self) -> *mut c_void {
+        self.0
     }
-    outcome
+
+    fn outcome(&self) -> Result<()> {
+        self.1
+    }
+}
+
+pub fn link(
+    context: Ref<Context>,
+    count: cl_uint,
+    devices: Handles<Device>,
+    options: In<c_char>,
+    input_count: cl_uint,
+    inputs: Handles<Program>,
+    function: Option<ObjectFunction>,
+    data: UserData,
+) -> Result<Linked> {
+    data.check_with(&function)?;
+    let devices = in_context(&context, devices.list(count)?)?;
+    let devices = if devices.is_empty() { context.devices.clone() } else { devices };
+    let inputs = inputs.nonempty_list(input_count)?;
+    require(inputs.iter().all(|input| input.context == context), Error::InvalidContext)?;
+    let (program, outcome) =
+        Program::link(context, devices, options.text().unwrap_or_default(), &inputs)?;
+    // The callback may already use the application's reference.
+    let handle = program.into_handle();
+    Ok(Linked(handle, notify(handle, outcome, function, data)))
 }
 
 pub fn info(
@@ -90,14 +199,14 @@ pub fn info(
         CL_PROGRAM_CONTEXT => (&program.context).into(),
         CL_PROGRAM_NUM_DEVICES => (program.devices.len() as cl_uint).into(),
         CL_PROGRAM_DEVICES => program.devices.iter().collect(),
-        CL_PROGRAM_SOURCE => Info::text(program.source.as_deref().unwrap_or_default()),
+        CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
         CL_PROGRAM_IL => Info::default(),
         CL_PROGRAM_BINARY_SIZES => program.binaries().iter().map(Vec::len).collect(),
         CL_PROGRAM_BINARIES => return copy_binaries(&program.binaries(), room, &value, &size),
         CL_PROGRAM_NUM_KERNELS => program.kernel_names()?.len().into(),
         CL_PROGRAM_KERNEL_NAMES => program.kernel_names()?.join(";").into(),
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
-            false.into()
+            program.kernel_names().map(|_| false)?.into()
         }
         _ => return Err(Error::InvalidValue),
     };
@@ -130,10 +239,12 @@ pub fn build_info(
         CL_PROGRAM_BUILD_STATUS => build.status.into(),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(&build.options),
         CL_PROGRAM_BUILD_LOG => build.log.into(),
-        CL_PROGRAM_BINARY_TYPE if build.binary.is_some() => {
-            CL_PROGRAM_BINARY_TYPE_EXECUTABLE.into()
-        }
-        CL_PROGRAM_BINARY_TYPE => CL_PROGRAM_BINARY_TYPE_NONE.into(),
+        CL_PROGRAM_BINARY_TYPE => Info::from(match build.binary.as_ref().map(|b| &b.contents) {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(Contents::Executable(_)) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+            Some(Contents::Object(_)) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(Contents::Library(_)) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+        }),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => 0usize.into(),
         _ => return Err(Error::InvalidValue),
     })

@@ -1,23 +1,25 @@
-//! Talking to `cruller-compiler`, which is started at the first build and kept for later ones.
+//! Talking to `cruller-compiler`, which is started at the first cache miss and kept for later ones.
 
 use std::ffi::{CStr, OsStr};
 use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::io::{self, BufWriter};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, Once};
-use std::{env, fs, mem};
+use std::{env, mem};
 
 use cruller_gen::chip::Chip;
-use cruller_gen::compiler::{self, Refusal, Reply, Request};
+use cruller_gen::compiler::{self, Identity, Job, Refusal, Reply, Request};
 
+use super::cache;
 use super::spawn::Helper;
 use crate::lock;
 
 /// The compiler lies beside this library.
 pub static PATH: LazyLock<PathBuf> =
     LazyLock::new(|| library_path().unwrap_or_default().with_file_name(compiler::EXECUTABLE));
+
+static IDENTITY: LazyLock<Option<Identity>> = LazyLock::new(|| Identity::of(&PATH));
 
 /// A compiler with nothing to do. Builds that run at the same time each have one of their own.
 static IDLE: Mutex<Option<Helper>> = Mutex::new(None);
@@ -49,30 +51,29 @@ fn library_path() -> Option<PathBuf> {
     Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
 }
 
-/// A number that changes when the compiler is replaced: the time at which it was built.
-pub fn fingerprint() -> i64 {
-    fs::metadata(&*PATH).map_or(0, |file| file.mtime())
+/// A number that changes with the compiler's build, and with LLVM's.
+pub fn fingerprint() -> u32 {
+    IDENTITY.map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
 }
 
 pub fn unload() {
     lock(&IDLE).take();
 }
 
+pub fn run(chip: Chip, job: Job, options: &[u8]) -> Reply {
+    let directory = env::current_dir().unwrap_or_default().into();
+    let request = Request { chip, job, options: options.to_vec(), directory };
+    cache::reply(*IDENTITY, &request, || ask(&request))
+}
+
 /// Any trouble with the compiler itself is a failed build, with the reason in the log.
-pub fn compile(chip: Chip, source: &[u8], options: &[u8]) -> Reply {
-    let request = Request {
-        chip,
-        source_name: "<source>".into(),
-        source: source.to_vec(),
-        options: options.to_vec(),
-        directory: env::current_dir().unwrap_or_default().into(),
-    };
-    let kept = lock(&IDLE).take().map(|helper| (exchange(&helper, &request), helper));
+fn ask(request: &Request) -> Reply {
+    let kept = lock(&IDLE).take().map(|helper| (exchange(&helper, request), helper));
     // These errors mean that it ended without reading the request, which is then not to blame.
     let was_gone = |error: &io::Error| matches!(error.kind(), BrokenPipe | ConnectionReset);
     let attempt = match kept {
         Some(attempt) if !attempt.0.as_ref().is_err_and(was_gone) => Ok(attempt),
-        _ => start().map(|helper| (exchange(&helper, &request), helper)),
+        _ => start().map(|helper| (exchange(&helper, request), helper)),
     };
     let log = match attempt {
         Ok((Ok(reply), helper)) => {
@@ -87,7 +88,7 @@ pub fn compile(chip: Chip, source: &[u8], options: &[u8]) -> Reply {
         }
         Err(error) => format!("error: cannot start {}: {error}\n", PATH.display()),
     };
-    Reply { log, outcome: Err(Refusal::BuildFailed) }
+    Reply::refusal(log, Refusal::BuildFailed)
 }
 
 fn exchange(helper: &Helper, request: &Request) -> io::Result<Reply> {

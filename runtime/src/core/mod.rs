@@ -1,5 +1,6 @@
 //! The objects behind the handles, and what they do.
 
+mod cache;
 pub mod compiler;
 pub mod context;
 pub mod event;

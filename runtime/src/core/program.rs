@@ -1,10 +1,10 @@
-//! Programs, and building them for each device.
+//! Programs, and building, compiling and linking them for each device.
 
 use std::sync::{Arc, Mutex};
 
 use cruller_gen::batch::{self, Executable};
-use cruller_gen::compiler::Refusal;
-use cruller_gen::program::Program as Binary;
+use cruller_gen::compiler::{Header, Job, Refusal, Source};
+use cruller_gen::program::binary::{Binary, Contents};
 use opencl_sys::*;
 
 use super::compiler;
@@ -21,26 +21,59 @@ pub struct Build {
     pub options: Vec<u8>,
     pub log: String,
     pub binary: Option<Arc<Binary>>,
-    executables: Vec<Arc<Executable>>,
+    /// The kernels, once there is an executable on the GPU.
+    executables: Option<Vec<Arc<Executable>>>,
 }
 
 impl Build {
     fn new(status: cl_build_status, options: &[u8], binary: Option<Arc<Binary>>) -> Self {
-        Self {
-            status,
-            options: options.to_vec(),
-            log: String::new(),
-            binary,
-            executables: Vec::new(),
-        }
+        Self { status, options: options.to_vec(), log: String::new(), binary, executables: None }
     }
+
+    /// Has the compiler make the binary, and loads it if it is an executable.
+    fn make(&mut self, device: &Device, job: Job) -> Result<()> {
+        let (invalid_options, failure) = match job {
+            Job::Build(_) => (Error::InvalidBuildOptions, Error::BuildProgramFailure),
+            Job::Compile(_) => (Error::InvalidCompilerOptions, Error::CompileProgramFailure),
+            Job::Link { .. } => (Error::InvalidLinkerOptions, Error::LinkProgramFailure),
+        };
+        let reply = compiler::run(device.gpu.model.chip, job, &self.options);
+        self.log = reply.log;
+        let binary = reply.outcome.map_err(|refusal| match refusal {
+            Refusal::InvalidOptions => invalid_options,
+            Refusal::BuildFailed => failure,
+        })?;
+        let is_executable = binary.executable().is_some();
+        self.binary = Some(Arc::new(binary));
+        if is_executable { self.load(device, failure) } else { Ok(()) }
+    }
+
+    /// Puts the binary on the GPU. One that cannot be run gives the error `unfit`.
+    fn load(&mut self, device: &Device, unfit: Error) -> Result<()> {
+        let Some(program) = self.binary.as_ref().and_then(|binary| binary.executable()) else {
+            self.log += "error: the binary is not an executable; clLinkProgram makes one of it\n";
+            return Err(unfit);
+        };
+        self.executables = Some(Executable::load(&device.gpu, program).map_err(|error| {
+            self.log += &format!("error: {error}\n");
+            if matches!(error, batch::Error::Inconsistent) { unfit } else { Error::OutOfResources }
+        })?);
+        Ok(())
+    }
+}
+
+/// The call that made a program.
+#[derive(PartialEq, Eq)]
+pub enum Origin {
+    Source(Vec<u8>),
+    Binaries,
+    Link,
 }
 
 pub struct Program {
     pub context: Ref<Context>,
     pub devices: Vec<Ref<Device>>,
-    /// A program made from binaries has none.
-    pub source: Option<Vec<u8>>,
+    pub origin: Origin,
     /// One for each device.
     builds: Mutex<Vec<Build>>,
     /// Each kernel object holds a count.
@@ -60,20 +93,25 @@ pub struct Attachment {
 }
 
 pub fn read_binary(bytes: &[u8], device: &Device) -> Result<Binary> {
-    Binary::from_binary(bytes, device.gpu.model.chip).map_err(|_| Error::InvalidBinary)
+    Binary::from_bytes(bytes, device.gpu.model.chip).map_err(|_| Error::InvalidBinary)
 }
 
 impl Program {
+    fn new(
+        context: Ref<Context>,
+        devices: Vec<Ref<Device>>,
+        origin: Origin,
+        binaries: Vec<Binary>,
+    ) -> Ref<Self> {
+        let mut binaries = binaries.into_iter().map(Arc::new);
+        let builds = devices.iter().map(|_| Build::new(CL_BUILD_NONE, &[], binaries.next()));
+        let builds = Mutex::new(builds.collect());
+        Object::new(Self { context, devices, origin, builds, kernels: Arc::default() })
+    }
+
     pub fn from_source(context: Ref<Context>, source: Vec<u8>) -> Ref<Self> {
         let devices = context.devices.clone();
-        let builds = vec![Build::new(CL_BUILD_NONE, &[], None); devices.len()].into();
-        Object::new(Self {
-            context,
-            devices,
-            source: Some(source),
-            builds,
-            kernels: Arc::default(),
-        })
+        Self::new(context, devices, Origin::Source(source), Vec::new())
     }
 
     pub fn from_binaries(
@@ -81,59 +119,98 @@ impl Program {
         devices: Vec<Ref<Device>>,
         binaries: Vec<Binary>,
     ) -> Ref<Self> {
-        let unbuilt = |binary| Build::new(CL_BUILD_NONE, &[], Some(Arc::new(binary)));
-        let builds = Mutex::new(binaries.into_iter().map(unbuilt).collect());
-        Object::new(Self { context, devices, source: None, builds, kernels: Arc::default() })
+        Self::new(context, devices, Origin::Binaries, binaries)
+    }
+
+    /// Links for each device that the inputs are compiled for. A link that fails still gives a
+    /// program, for its log, and the error beside it.
+    pub fn link(
+        context: Ref<Context>,
+        devices: Vec<Ref<Device>>,
+        options: &[u8],
+        inputs: &[Ref<Self>],
+    ) -> Result<(Ref<Self>, Result<()>)> {
+        let mut jobs = Vec::new();
+        for (index, device) in devices.iter().enumerate() {
+            jobs.extend(link_job(inputs, device)?.map(|job| (index, job)));
+        }
+        require(!jobs.is_empty(), Error::InvalidOperation)?;
+        let indices: Vec<_> = jobs.iter().map(|&(index, _)| index).collect();
+        let mut jobs = jobs.into_iter().map(|(_, job)| job);
+        let program = Self::new(context, devices, Origin::Link, Vec::new());
+        match program.work(&indices, options, |build, device| {
+            build.make(device, jobs.next().expect("each device has a job"))
+        }) {
+            outcome @ (Ok(()) | Err(Error::LinkProgramFailure)) => Ok((program, outcome)),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(text) = &self.origin { Some(text) } else { None }
     }
 
     pub fn index_of(&self, device: &Ref<Device>) -> Result<usize> {
         self.devices.iter().position(|ours| ours == device).ok_or(Error::InvalidDevice)
     }
 
-    /// Builds for every device, and gives the first error.
+    /// An empty list stands for all the program's devices.
+    fn indices_of(&self, devices: &[Ref<Device>]) -> Result<Vec<usize>> {
+        devices.iter().try_for_each(|device| self.index_of(device).map(drop))?;
+        let is_listed =
+            |&index: &usize| devices.is_empty() || devices.contains(&self.devices[index]);
+        Ok((0..self.devices.len()).filter(is_listed).collect())
+    }
+
     pub fn build(&self, devices: &[Ref<Device>], options: &[u8]) -> Result<()> {
-        let indices =
-            devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
+        let indices = self.indices_of(devices)?;
+        require(self.origin != Origin::Link, Error::InvalidOperation)?;
+        self.work(&indices, options, |build, device| match self.source() {
+            Some(text) => build.make(device, Job::Build(Source::unnamed(text))),
+            None => build.load(device, Error::InvalidBinary),
+        })
+    }
+
+    pub fn compile(
+        &self,
+        devices: &[Ref<Device>],
+        options: &[u8],
+        headers: Vec<Header>,
+    ) -> Result<()> {
+        let indices = self.indices_of(devices)?;
+        let source =
+            Source { headers, ..Source::unnamed(self.source().ok_or(Error::InvalidOperation)?) };
+        self.work(&indices, options, |build, device| {
+            build.make(device, Job::Compile(source.clone()))
+        })
+    }
+
+    /// Replaces the builds at `indices` with those that `step` makes, and gives the first error.
+    fn work(
+        &self,
+        indices: &[usize],
+        options: &[u8],
+        mut step: impl FnMut(&mut Build, &Device) -> Result<()>,
+    ) -> Result<()> {
         let mut builds = lock(&self.builds);
-        let is_idle = builds.iter().all(|build| build.status != CL_BUILD_IN_PROGRESS);
+        let is_idle = indices.iter().all(|&index| builds[index].status != CL_BUILD_IN_PROGRESS);
         require(is_idle && Arc::strong_count(&self.kernels) == 1, Error::InvalidOperation)?;
-        let start = |index: usize| {
-            let given = builds[index].binary.take().filter(|_| self.source.is_none());
+        let start = |&index: &usize| {
+            let given = builds[index].binary.take().filter(|_| self.origin == Origin::Binaries);
             builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options, given);
             (index, builds[index].clone())
         };
-        let started: Vec<_> = indices.into_iter().map(start).collect();
+        let started: Vec<_> = indices.iter().map(start).collect();
         drop(builds);
 
         let mut outcome = Ok(());
         for (index, mut build) in started {
-            let built = self.complete(&mut build, &self.devices[index]);
+            let built = step(&mut build, &self.devices[index]);
             build.status = if built.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
             lock(&self.builds)[index] = build;
             outcome = outcome.and(built);
         }
         outcome
-    }
-
-    fn complete(&self, build: &mut Build, device: &Device) -> Result<()> {
-        if let Some(source) = &self.source {
-            let reply = compiler::compile(device.gpu.model.chip, source, &build.options);
-            build.log = reply.log;
-            build.binary = Some(Arc::new(reply.outcome.map_err(|refusal| match refusal {
-                Refusal::InvalidOptions => Error::InvalidBuildOptions,
-                Refusal::BuildFailed => Error::BuildProgramFailure,
-            })?));
-        }
-        let binary = build.binary.as_ref().ok_or(Error::InvalidBinary)?;
-        build.executables = Executable::load(&device.gpu, binary).map_err(|error| {
-            build.log += &format!("error: {error}\n");
-            match error {
-                batch::Error::Inconsistent if self.source.is_none() => Error::InvalidBinary,
-                batch::Error::Inconsistent => Error::BuildProgramFailure,
-                _ => Error::OutOfResources,
-            }
-        })?;
-        Ok(())
     }
 
     pub fn last_build(&self, device: &Ref<Device>) -> Result<Build> {
@@ -142,47 +219,57 @@ impl Program {
 
     /// Each device's binary, which is empty if there is none.
     pub fn binaries(&self) -> Vec<Vec<u8>> {
-        let stored = |build: &Build| build.binary.as_ref().map(|binary| binary.to_binary());
+        let stored = |build: &Build| build.binary.as_ref().map(|binary| binary.to_bytes());
         lock(&self.builds).iter().map(|build| stored(build).unwrap_or_default()).collect()
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let builds = lock(&self.builds);
-        let names = first_success(&builds)?.executables.iter();
+        let names = first_executables(&builds)?.iter();
         Ok(names.map(|executable| executable.kernel.signature.name.clone()).collect())
     }
 
     pub fn offers_argument_info(&self) -> bool {
-        let asked = |build: &Build| {
-            build.options.split(u8::is_ascii_whitespace).any(|word| word == b"-cl-kernel-arg-info")
-        };
-        lock(&self.builds).iter().any(asked)
+        let builds = lock(&self.builds);
+        builds.iter().filter_map(|build| build.binary.as_ref()).any(|b| b.describes_arguments)
     }
 
     /// Finds a kernel, which must have one signature on all devices that the program is built for.
     pub fn attach(&self, name: &[u8]) -> Result<Attachment> {
         let builds = lock(&self.builds);
+        first_executables(&builds)?;
         let find = |build: &Build| {
-            build
-                .executables
-                .iter()
-                .find(|found| found.kernel.signature.name.as_bytes() == name)
-                .cloned()
+            let mut kernels = build.executables.iter().flatten();
+            kernels.find(|found| found.kernel.signature.name.as_bytes() == name).cloned()
         };
-        let first = find(first_success(&builds)?).ok_or(Error::InvalidKernelName)?;
         let executables: Vec<_> = builds.iter().map(find).collect();
+        let first = executables.iter().flatten().next().ok_or(Error::InvalidKernelName)?;
         let agrees = |(build, executable): (&Build, &Option<Arc<Executable>>)| match executable {
             Some(executable) => executable.kernel.signature == first.kernel.signature,
-            None => build.status != CL_BUILD_SUCCESS,
+            None => build.executables.is_none(),
         };
         require(builds.iter().zip(&executables).all(agrees), Error::InvalidKernelDefinition)?;
         Ok(Attachment { executables, _count: self.kernels.clone() })
     }
 }
 
-fn first_success(builds: &[Build]) -> Result<&Build> {
-    builds
-        .iter()
-        .find(|build| build.status == CL_BUILD_SUCCESS)
-        .ok_or(Error::InvalidProgramExecutable)
+fn first_executables(builds: &[Build]) -> Result<&[Arc<Executable>]> {
+    let found = builds.iter().find_map(|build| build.executables.as_deref());
+    found.ok_or(Error::InvalidProgramExecutable)
+}
+
+/// Either all the inputs must have an object or a library for the device, or none.
+fn link_job(inputs: &[Ref<Program>], device: &Ref<Device>) -> Result<Option<Job>> {
+    let (mut objects, mut describes_arguments) = (Vec::new(), false);
+    for build in inputs.iter().filter_map(|input| input.last_build(device).ok()) {
+        require(build.status != CL_BUILD_IN_PROGRESS, Error::InvalidOperation)?;
+        if let Some(binary) = &build.binary
+            && let Contents::Object(bitcode) | Contents::Library(bitcode) = &binary.contents
+        {
+            objects.push(bitcode.clone());
+            describes_arguments |= binary.describes_arguments;
+        }
+    }
+    require(objects.is_empty() || objects.len() == inputs.len(), Error::InvalidOperation)?;
+    Ok((!objects.is_empty()).then_some(Job::Link { objects, describes_arguments }))
 }

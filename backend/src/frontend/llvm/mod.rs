@@ -2,6 +2,7 @@
 //!
 //! Handles borrow their module, and whatever can delete a value borrows it mutably.
 
+mod bitcode;
 mod builder;
 mod types;
 mod value;
@@ -27,7 +28,7 @@ pub use value::{Block, Value};
 
 #[derive(Debug, thiserror::Error)]
 #[error("LLVM failed: {0}")]
-pub struct Error(String);
+pub struct Error(pub String);
 
 pub struct Context {
     raw: LLVMContextRef,

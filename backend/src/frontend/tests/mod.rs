@@ -5,21 +5,23 @@ mod lowering;
 
 use cruller_backend::ir;
 use cruller_gen::chip::Chip;
-use cruller_gen::compiler::Request;
+use cruller_gen::compiler::{Job, Request, Source};
+
+use super::{Notes, Options};
 
 fn request(source: impl Into<Vec<u8>>, options: &str) -> Request {
     Request {
         chip: Chip::Skl,
-        source_name: "test.cl".into(),
-        source: source.into(),
+        job: Job::Build(Source::named("test.cl", source)),
         options: options.into(),
         directory: env!("CARGO_MANIFEST_DIR").into(),
     }
 }
 
 fn compile(request: &Request) -> ir::Module {
-    let mut log = String::new();
-    let module = super::compile(request, &mut log).unwrap_or_else(|error| panic!("{log}{error}"));
-    assert_eq!(log, "");
+    let (options, mut notes) = (Options::of(request).unwrap(), Notes::default());
+    let module = super::ir(request, &options, &mut notes)
+        .unwrap_or_else(|error| panic!("{}{error}", notes.log));
+    assert_eq!(notes.log, "");
     module
 }
