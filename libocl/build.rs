@@ -10,7 +10,7 @@ const CLANG: &str = "clang-19";
 const NM: &str = "llvm-nm-19";
 
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall -Werror \
-    -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64 -finclude-default-header \
+    -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 -finclude-default-header \
     -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
     -fno-strict-float-cast-overflow -relaxed-aliasing -no-enable-noundef-analysis";
 

@@ -14,12 +14,14 @@ use rand::{Rng, SeedableRng};
 const INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
 fn edge_values(ty: Type) -> Vec<u64> {
-    if ty == Type::F32 {
-        let powers =
-            [0, 7, 8, 15, 16, 24, 31, 32, 33, 62, 63, 64, 65].map(|exponent| 2_f32.powi(exponent));
-        let near = powers.into_iter().flat_map(|power| [power.next_down(), power, power * 1.37]);
-        let all = near.chain([0.0, 0.4, f32::INFINITY, f32::NAN]).flat_map(|value| [value, -value]);
-        return all.map(|value| value.to_bits().into()).collect();
+    if ty.is_float() {
+        let powers = [-1, 0, 7, 8, 15, 16, 24, 31, 32, 33, 51, 52, 53, 62, 63, 64, 65]
+            .map(|exponent| ty.float_bits(2_f64.powi(exponent)));
+        let near = powers
+            .into_iter()
+            .flat_map(|power| [power - 1, power, power + 1, ty.float_bits(ty.float(power) * 1.37)]);
+        let others = [0.0, 0.4, 1.5, 2.5, f64::INFINITY, f64::NAN].map(|it| ty.float_bits(it));
+        return near.chain(others).flat_map(|bits| [bits, bits | 1 << (ty.bits() - 1)]).collect();
     }
     let mut random = SmallRng::seed_from_u64(1);
     let powers = [0, 1, 3, 5, 6, 7, 15, 16, 31, 32, 33, 63].map(|exponent| 1_u64 << exponent);
@@ -27,6 +29,7 @@ fn edge_values(ty: Type) -> Vec<u64> {
         powers.into_iter().flat_map(|power| [power - 1, power, power + 1, power.wrapping_neg()]);
     // Halfway between two floats, and just beyond.
     let ties = [0x8000_0080_0000_0000, 0x8000_0080_0000_0001, 0x1_0000_0100, 0x1_0000_0101];
+    let ties = ties.into_iter().chain([0x8000_0000_0000_0400, 0x8000_0000_0000_0401]);
     let others = (0..8).map(|step| random.random::<u64>() >> (step * 7));
     let mut values: Vec<u64> =
         near.chain(ties).chain(others).map(|value| value & ty.ones()).collect();
@@ -40,7 +43,7 @@ fn legalized(function: &Function) -> Function {
     let mut legal = function.clone();
     legalize(&mut legal, 8);
     legal.verify().unwrap();
-    let is_legal = |ty| matches!(ty, Type::I1 | Type::I32 | Type::F32);
+    let is_legal = |ty| matches!(ty, Type::I1 | Type::I32 | Type::F32 | Type::F64);
     assert!(
         legal.blocks.iter().flat_map(|block| block.definitions()).all(|var| is_legal(var.ty)),
         "{legal}"
@@ -112,13 +115,15 @@ fn bit_counts_and_conversions() {
         for op in [Op::LeadingZeros, Op::TrailingZeros, Op::CountOnes] {
             compare(op, &[ty], None, ty, &singles(ty));
         }
-        for (op, from, to) in [
-            (Op::UnsignedToFloat, ty, Type::F32),
-            (Op::SignedToFloat, ty, Type::F32),
-            (Op::FloatToUnsigned, Type::F32, ty),
-            (Op::FloatToSigned, Type::F32, ty),
-        ] {
-            compare(op, &[from], None, to, &singles(from));
+        for float in [Type::F32, Type::F64] {
+            for (op, from, to) in [
+                (Op::UnsignedToFloat, ty, float),
+                (Op::SignedToFloat, ty, float),
+                (Op::FloatToUnsigned, float, ty),
+                (Op::FloatToSigned, float, ty),
+            ] {
+                compare(op, &[from], None, to, &singles(from));
+            }
         }
         for narrower in
             INTEGERS.into_iter().chain([Type::I1]).filter(|other| other.bits() < ty.bits())
@@ -128,6 +133,15 @@ fn bit_counts_and_conversions() {
             compare(Op::SignExtend, &[narrower], None, ty, &singles(narrower));
         }
     }
+}
+
+#[test]
+fn doubles_round_and_give_their_bits() {
+    for op in [Op::Floor, Op::Ceil, Op::RoundToZero, Op::RoundToEven] {
+        compare(op, &[Type::F64], None, Type::F64, &singles(Type::F64));
+    }
+    compare(Op::Bitcast, &[Type::F64], None, Type::I64, &singles(Type::F64));
+    compare(Op::Bitcast, &[Type::I64], None, Type::F64, &singles(Type::I64));
 }
 
 /// Copies elements of mixed types from a buffer through private and local memory and back, by
@@ -148,7 +162,7 @@ fn memory_accesses() {
             let zero = build.resize(zero, Type::I64);
             buffer = build.add(buffer, zero);
         }
-        let choices = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32];
+        let choices = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
         let types: Vec<Type> =
             (0..random.random_range(1..10)).map(|_| *choices.choose(random).unwrap()).collect();
         let mut place = |build: &mut Builder, space| {

@@ -12,6 +12,7 @@ pub const DEFAULT_VERSION: Version = (1, 2);
 /// The extensions of the language. Each has version 1.0.0, and is defined as a macro.
 pub const EXTENSIONS: &[&str] = &[
     "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_local_int32_base_atomics",
@@ -19,4 +20,4 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0. Each has version 3.0.0.
-pub const FEATURES: &[&str] = &["__opencl_c_int64"];
+pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];

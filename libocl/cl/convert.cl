@@ -1,4 +1,4 @@
-// Explicit conversions. The library is compiled so that casts from float saturate.
+// Explicit conversions. The library is compiled so that casts from floats saturate.
 
 #include "libocl.h"
 
@@ -13,40 +13,49 @@
         return __builtin_elementwise_min(__builtin_elementwise_max(x, low), high); \
     }
 
+#define FLOAT_TO_INTEGER(FROM, TO, MODE, ROUND) \
+    BUILTIN TO convert_##TO##MODE(FROM x) { return ROUND(x); } \
+    BUILTIN TO convert_##TO##_sat##MODE(FROM x) { return ROUND(x); }
+
 #define TO_INTEGER_IN_MODE(TO, MODE, ROUND) \
-    EACH_INTEGER(INTEGER_TO_INTEGER, TO, MODE) \
-    BUILTIN TO convert_##TO##MODE(float x) { return ROUND(x); } \
-    BUILTIN TO convert_##TO##_sat##MODE(float x) { return ROUND(x); }
+    EACH_INTEGER(INTEGER_TO_INTEGER, TO, MODE) EACH_FLOAT(FLOAT_TO_INTEGER, TO, MODE, ROUND)
 
 #define TO_INTEGER(TO, ...) \
     TO_INTEGER_IN_MODE(TO, , ) \
     TO_INTEGER_IN_MODE(TO, _rtz, ) \
-    TO_INTEGER_IN_MODE(TO, _rte, __builtin_rintf) \
-    TO_INTEGER_IN_MODE(TO, _rtp, __builtin_ceilf) \
-    TO_INTEGER_IN_MODE(TO, _rtn, __builtin_floorf)
+    TO_INTEGER_IN_MODE(TO, _rte, __builtin_elementwise_rint) \
+    TO_INTEGER_IN_MODE(TO, _rtp, __builtin_elementwise_ceil) \
+    TO_INTEGER_IN_MODE(TO, _rtn, __builtin_elementwise_floor)
 EACH_INTEGER_WITH_SIGNS(TO_INTEGER)
 
-// Directed rounding corrects the nearest float, when that lies on the wrong side.
-#define INTEGER_TO_FLOAT(FROM, ...) \
-    BUILTIN float convert_float(FROM x) { return x; } \
-    BUILTIN float convert_float_rte(FROM x) { return x; } \
-    BUILTIN float convert_float_rtp(FROM x) { \
-        float nearest = x; \
-        bool is_below = BITS(FROM) > 24 && nearest < BEYOND(FROM) && (FROM)nearest < x; \
-        return as_float(as_int(nearest) + (is_below ? (x < 0 ? -1 : 1) : 0)); \
-    } \
-    BUILTIN float convert_float_rtn(FROM x) { \
-        float nearest = x; \
-        bool is_above = BITS(FROM) > 24 && (nearest >= BEYOND(FROM) || (FROM)nearest > x); \
-        return as_float(as_int(nearest) + (is_above ? (x < 0 ? 1 : -1) : 0)); \
-    } \
-    BUILTIN float convert_float_rtz(FROM x) { \
-        return x < 0 ? convert_float_rtp(x) : convert_float_rtn(x); \
-    }
-EACH_INTEGER(INTEGER_TO_FLOAT)
+// The next float away from zero for a step of 1, or towards it for -1.
+HELPER float stepped(float x, int step) { return as_float(as_int(x) + step); }
+HELPER double stepped(double x, int step) { return as_double(as_long(x) + step); }
 
-BUILTIN float convert_float(float x) { return x; }
-BUILTIN float convert_float_rte(float x) { return x; }
-BUILTIN float convert_float_rtz(float x) { return x; }
-BUILTIN float convert_float_rtp(float x) { return x; }
-BUILTIN float convert_float_rtn(float x) { return x; }
+// Directed rounding corrects the nearest float, when that lies on the wrong side.
+#define TO_FLOAT(FROM, TO, IS_BELOW, IS_ABOVE) \
+    BUILTIN TO convert_##TO(FROM x) { return x; } \
+    BUILTIN TO convert_##TO##_rte(FROM x) { return x; } \
+    BUILTIN TO convert_##TO##_rtp(FROM x) { \
+        TO nearest = x; \
+        return stepped(nearest, IS_BELOW ? (x < 0 ? -1 : 1) : 0); \
+    } \
+    BUILTIN TO convert_##TO##_rtn(FROM x) { \
+        TO nearest = x; \
+        return stepped(nearest, IS_ABOVE ? (x < 0 ? 1 : -1) : 0); \
+    } \
+    BUILTIN TO convert_##TO##_rtz(FROM x) { \
+        TO nearest = x; \
+        return stepped(nearest, (x < 0 ? IS_BELOW : IS_ABOVE) ? -1 : 0); \
+    }
+
+#define INTEGER_TO_FLOAT(FROM, TO, DIGITS) \
+    TO_FLOAT(FROM, TO, (BITS(FROM) > DIGITS && nearest < BEYOND(FROM) && (FROM)nearest < x), \
+             (BITS(FROM) > DIGITS && (nearest >= BEYOND(FROM) || (FROM)nearest > x)))
+EACH_INTEGER(INTEGER_TO_FLOAT, float, FLT_MANT_DIG)
+EACH_INTEGER(INTEGER_TO_FLOAT, double, DBL_MANT_DIG)
+
+TO_FLOAT(float, float, false, false)
+TO_FLOAT(float, double, false, false)
+TO_FLOAT(double, double, false, false)
+TO_FLOAT(double, float, nearest < x, nearest > x)

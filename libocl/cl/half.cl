@@ -1,4 +1,4 @@
-// Loads and stores of floats that are kept in memory as halves.
+// Loads and stores of floats and doubles that are kept in memory as halves.
 
 #include "libocl.h"
 
@@ -29,6 +29,21 @@ static ushort to_half(float x, bool to_nearest, bool away_from_zero) {
     return sign | (digits + bias) >> shift;
 }
 
+// A float that rounds to the same half in every mode. Of the digits beyond those that a half can
+// use, it keeps only whether any is set.
+HELPER float shortened(double x) {
+    uint2 bits = as_uint2(x);
+    uint magnitude = bits.y & 0x7fffffff, is_inexact = bits.x != 0;
+    const uint least = as_uint2(0x1p-100).y, greatest = as_uint2(0x1p100).y;
+    uint bounded = __builtin_elementwise_min(__builtin_elementwise_max(magnitude, least), greatest);
+    uint single = (bounded - ((1023 - 127) << 20)) << 3 | is_inexact;
+    if (magnitude >= 0x7ff00000)
+        single = 0x7f800000 | ((magnitude | is_inexact) > 0x7ff00000);
+    return as_float((bits.y & 0x80000000) | (magnitude | is_inexact ? single : 0));
+}
+
+HELPER float shortened(float x) { return x; }
+
 // The aligned forms step over 3-vectors as if they had 4 elements.
 #define ALIGNED_STRIDE(N) (N == 3 ? 4 : N)
 
@@ -49,23 +64,23 @@ static ushort to_half(float x, bool to_nearest, bool away_from_zero) {
     EACH_WIDTH(LOAD_VECTOR, SPACE)
 EACH_SPACE(LOADS)
 
-#define STORE_VECTOR(N, SPACE, MODE) \
-    BUILTIN void vstore_half##N##MODE(float##N v, size_t offset, SPACE half *p) { \
+#define STORE_VECTOR(N, T, SPACE, MODE) \
+    BUILTIN void vstore_half##N##MODE(T##N v, size_t offset, SPACE half *p) { \
         ushort##N bits; \
-        FOR_LANES(i, N) bits[i] = round_to_half##MODE(v[i]); \
+        FOR_LANES(i, N) bits[i] = round_to_half##MODE(shortened(v[i])); \
         vstore##N(bits, offset, (SPACE ushort *)p); \
     } \
-    BUILTIN void vstorea_half##N##MODE(float##N v, size_t offset, SPACE half *p) { \
+    BUILTIN void vstorea_half##N##MODE(T##N v, size_t offset, SPACE half *p) { \
         vstore_half##N##MODE(v, 0, p + ALIGNED_STRIDE(N) * offset); \
     }
-#define STORES(SPACE, MODE) \
-    BUILTIN void vstore_half##MODE(float x, size_t offset, SPACE half *p) { \
-        ((SPACE ushort *)p)[offset] = round_to_half##MODE(x); \
+#define STORES(SPACE, T, MODE) \
+    BUILTIN void vstore_half##MODE(T x, size_t offset, SPACE half *p) { \
+        ((SPACE ushort *)p)[offset] = round_to_half##MODE(shortened(x)); \
     } \
-    EACH_WIDTH(STORE_VECTOR, SPACE, MODE)
+    EACH_WIDTH(STORE_VECTOR, T, SPACE, MODE)
 #define IN_MODE(MODE, TO_NEAREST, AWAY_FROM_ZERO) \
     static ushort round_to_half##MODE(float x) { return to_half(x, TO_NEAREST, AWAY_FROM_ZERO); } \
-    EACH_WRITABLE_SPACE(STORES, MODE)
+    EACH_WRITABLE_SPACE(STORES, float, MODE) EACH_WRITABLE_SPACE(STORES, double, MODE)
 IN_MODE(, true, false)
 IN_MODE(_rte, true, false)
 IN_MODE(_rtz, false, false)

@@ -18,13 +18,16 @@ PRIMITIVE float __gen_log2(float);       // 2^-21, absolute within [0.5, 2] and 
 PRIMITIVE float __gen_sin(float);        // 0.0008, absolute
 PRIMITIVE float __gen_cos(float);        // 0.0008, absolute
 
+PRIMITIVE double __gen_sqrt_double(double); // correctly rounded
+
 // Each list calls F(item, ...) for its items.
 #define EACH_SIGNED(F, ...) \
     F(char, __VA_ARGS__) F(short, __VA_ARGS__) F(int, __VA_ARGS__) F(long, __VA_ARGS__)
 #define EACH_UNSIGNED(F, ...) \
     F(uchar, __VA_ARGS__) F(ushort, __VA_ARGS__) F(uint, __VA_ARGS__) F(ulong, __VA_ARGS__)
 #define EACH_INTEGER(F, ...) EACH_SIGNED(F, __VA_ARGS__) EACH_UNSIGNED(F, __VA_ARGS__)
-#define EACH_TYPE(F, ...) EACH_INTEGER(F, __VA_ARGS__) F(float, __VA_ARGS__)
+#define EACH_FLOAT(F, ...) F(float, __VA_ARGS__) F(double, __VA_ARGS__)
+#define EACH_TYPE(F, ...) EACH_INTEGER(F, __VA_ARGS__) EACH_FLOAT(F, __VA_ARGS__)
 #define EACH_EVEN_WIDTH(F, ...) \
     F(2, __VA_ARGS__) F(4, __VA_ARGS__) F(8, __VA_ARGS__) F(16, __VA_ARGS__)
 #define EACH_WIDTH(F, ...) EACH_EVEN_WIDTH(F, __VA_ARGS__) F(3, __VA_ARGS__)

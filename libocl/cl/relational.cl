@@ -2,23 +2,27 @@
 
 #include "libocl.h"
 
-#define TEST(NAME, CONDITION, ...) \
+#define MAGNITUDE(x) __builtin_elementwise_abs(x)
+#define TEST(S, NAME, CONDITION, ...) \
     BUILTIN int NAME(__VA_ARGS__) { return CONDITION; } \
-    BUILTIN int __lane_##NAME(__VA_ARGS__) { return -(CONDITION); }
-TEST(isequal, x == y, float x, float y)
-TEST(isnotequal, x != y, float x, float y)
-TEST(isgreater, x > y, float x, float y)
-TEST(isgreaterequal, x >= y, float x, float y)
-TEST(isless, x < y, float x, float y)
-TEST(islessequal, x <= y, float x, float y)
-TEST(islessgreater, x < y || x > y, float x, float y)
-TEST(isordered, x == x && y == y, float x, float y)
-TEST(isunordered, x != x || y != y, float x, float y)
-TEST(isfinite, __builtin_fabsf(x) < INFINITY, float x)
-TEST(isinf, __builtin_fabsf(x) == INFINITY, float x)
-TEST(isnan, x != x, float x)
-TEST(isnormal, __builtin_fabsf(x) >= FLT_MIN && __builtin_fabsf(x) < INFINITY, float x)
-TEST(signbit, as_int(x) < 0, float x)
+    BUILTIN S __lane_##NAME(__VA_ARGS__) { return -(CONDITION); }
+#define TESTS(T, S, LEAST_NORMAL) \
+    TEST(S, isequal, x == y, T x, T y) \
+    TEST(S, isnotequal, x != y, T x, T y) \
+    TEST(S, isgreater, x > y, T x, T y) \
+    TEST(S, isgreaterequal, x >= y, T x, T y) \
+    TEST(S, isless, x < y, T x, T y) \
+    TEST(S, islessequal, x <= y, T x, T y) \
+    TEST(S, islessgreater, x < y || x > y, T x, T y) \
+    TEST(S, isordered, x == x && y == y, T x, T y) \
+    TEST(S, isunordered, x != x || y != y, T x, T y) \
+    TEST(S, isfinite, MAGNITUDE(x) < INFINITY, T x) \
+    TEST(S, isinf, MAGNITUDE(x) == INFINITY, T x) \
+    TEST(S, isnan, x != x, T x) \
+    TEST(S, isnormal, MAGNITUDE(x) >= LEAST_NORMAL && MAGNITUDE(x) < INFINITY, T x) \
+    TEST(S, signbit, as_##S(x) < 0, T x)
+TESTS(float, int, FLT_MIN)
+TESTS(double, long, DBL_MIN)
 
 #define REDUCE_VECTOR(N, T) \
     BUILTIN int any(T##N v) { return __builtin_reduce_or(v) < 0; } \
@@ -39,3 +43,4 @@ EACH_SIGNED(REDUCE)
     }
 EACH_INTEGER_WITH_SIGNS(SELECT)
 SELECT(float, int, uint)
+SELECT(double, long, ulong)

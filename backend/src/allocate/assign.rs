@@ -55,18 +55,20 @@ struct RegisterFile<'a> {
 }
 
 impl RegisterFile<'_> {
-    /// Packs dwords eight to a register. A register that holds any is closed to vectors meanwhile.
+    /// Packs dwords and doubles into registers. A register that holds any is closed to vectors meanwhile.
     fn place_scalars(&mut self, scalars: &[Reg]) -> Option<()> {
         let mut dwords = vec![Occupancy::default(); self.registers.len() * DWORDS_PER_GRF];
         let mut tenancies = vec![Vec::new(); self.registers.len()];
         for &reg in scalars {
-            let life = &self.lives[reg.0];
+            let (life, size) = (&self.lives[reg.0], self.function[reg].bytes as usize / 4);
             let is_free = |&dword: &usize| {
-                dwords[dword].is_free(life) && self.registers[dword / DWORDS_PER_GRF].is_free(life)
+                dwords[dword..dword + size].iter().all(|dword| dword.is_free(life))
+                    && self.registers[dword / DWORDS_PER_GRF].is_free(life)
             };
             let fixed = self.function[reg].fixed.map(|address| address as usize / 4);
-            let dword = fixed.or_else(|| (DWORDS_PER_GRF..dwords.len()).find(is_free))?;
-            dwords[dword].occupy(life);
+            let dword =
+                fixed.or_else(|| (DWORDS_PER_GRF..dwords.len()).step_by(size).find(is_free))?;
+            dwords[dword..dword + size].iter_mut().for_each(|dword| dword.occupy(life));
             tenancies[dword / DWORDS_PER_GRF].extend_from_slice(life.ranges());
             self.addresses[reg.0] = 4 * dword as u32;
         }
@@ -79,9 +81,9 @@ impl RegisterFile<'_> {
     fn place_groups(mut self, groups: &[&[Reg]]) -> Option<Vec<u32>> {
         for group in groups {
             let size = self.function[group[0]].bytes / GRF;
-            // Pairs are aligned, so that two either coincide or do not overlap.
-            let mut starts =
-                (0..=GRF_COUNT - size * group.len() as u32).step_by(size.min(2) as usize);
+            // Pairs and fours are aligned, so that two either coincide or do not overlap.
+            let mut starts = (0..=GRF_COUNT - size * group.len() as u32)
+                .step_by(1 << size.trailing_zeros().min(2));
             let fits = |&start: &u32| {
                 footprint(self.function, group, start)
                     .all(|(reg, register)| self.registers[register].is_free(&self.lives[reg.0]))

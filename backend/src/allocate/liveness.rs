@@ -99,6 +99,7 @@ fn late_reads<'a>(function: &'a Function, inst: &'a Inst) -> impl Iterator<Item 
         let dst = dst?;
         let in_step = source.is_packed()
             && dst.is_packed()
+            && source.ty.bytes() == dst.ty.bytes()
             && function[source.reg].bytes == function[dst.reg].bytes;
         let is_safe =
             !matches!(inst.role, Role::Send { .. }) && (in_step || inst.template.exec_size == 1);

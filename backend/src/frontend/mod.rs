@@ -2,6 +2,7 @@
 
 mod clang;
 mod files;
+mod float_modes;
 mod link;
 mod llvm;
 mod lower;
@@ -102,6 +103,7 @@ fn optimised<'c>(
     link::keep_only_kernels(&mut module)?;
     link::add_built_ins(&mut module)?;
     link::set_attributes(&module);
+    float_modes::allow_default_errors(&module);
     module.run_passes(PASSES)?;
     link::check_defined(&module)?;
     Ok(module)

@@ -8,7 +8,6 @@ use thiserror::Error;
 const FORWARDED: &[&str] = &[
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
@@ -16,9 +15,14 @@ const FORWARDED: &[&str] = &[
     "-w",
 ];
 
-/// Options that clang spells differently.
-const TRANSLATED: &[(&str, &str)] =
-    &[("-cl-denorms-are-zero", "-fdenormal-fp-math-f32=preserve-sign")];
+/// Options that clang spells differently. `float_modes.rs` finds them again as attributes.
+const TRANSLATED: &[(&str, &str)] = &[
+    ("-cl-denorms-are-zero", "-fdenormal-fp-math-f32=preserve-sign"),
+    (
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+        "-default-function-attr correctly-rounded-divide-sqrt-fp-math=true",
+    ),
+];
 
 /// Options that permit something we do not do, or ask for something we always do. Gen code cannot
 /// be made without inlining and promotion to registers, so `-cl-opt-disable` is among them.
@@ -93,7 +97,7 @@ impl Options {
                     version = known.ok_or_else(|| InvalidOptions::Version(wanted.into()))?;
                 }
                 name if let Some(&(_, other)) = TRANSLATED.iter().find(|pair| pair.0 == name) => {
-                    arguments.push(other.into());
+                    arguments.extend(other.split(' ').map(Vec::from));
                 }
                 name if FORWARDED.contains(&name) || is_warning(name) => {
                     arguments.push(name.into())

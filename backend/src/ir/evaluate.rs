@@ -1,5 +1,7 @@
 //! What each arithmetic operation computes, for constant folding and the interpreter alike.
 
+use cruller_gen::program::Half;
+
 use super::{Atomic, Comparison, Op, Type};
 
 /// The result of type `to` for arguments whose first has type `from`, or `None` if `op` needs more
@@ -8,8 +10,10 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
     let arg = |index: usize| args.get(index).copied().unwrap_or(0);
     let (a, b, c) = (arg(0), arg(1), arg(2));
     let (sa, sb) = (from.signed(a), from.signed(b));
-    let [x, y, z] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
-    let float = |value: f32| u64::from(value.to_bits());
+    // One basic operation on singles can be done in doubles: rounding twice does it no harm.
+    let [x, y, z] = [a, b, c].map(|bits| from.float(bits));
+    let float = |value: f64| to.float_bits(value);
+    let single = |value: f32| u64::from(value.to_bits());
     let width = from.bits();
     let count = b % u64::from(width);
     let signed_max = (to.ones() >> 1).cast_signed();
@@ -38,10 +42,11 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::CountOnes => a.count_ones().into(),
         Op::Fadd => float(x + y),
         Op::Fmul => float(x * y),
-        Op::Fdiv => float(x / y),
+        Op::Fdiv | Op::ExactDiv => float(x / y),
+        Op::Fma | Op::MulAdd if to == Type::F32 => single((x as f32).mul_add(y as f32, z as f32)),
         Op::Fma | Op::MulAdd => float(x.mul_add(y, z)),
-        Op::Fneg => float(-x),
-        Op::Fabs => float(x.abs()),
+        Op::Fneg => a ^ 1 << (width - 1),
+        Op::Fabs => a & from.ones() >> 1,
         Op::Fmin => float(x.min(y)),
         Op::Fmax => float(x.max(y)),
         Op::Floor => float(x.floor()),
@@ -49,8 +54,8 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::RoundToZero => float(x.trunc()),
         Op::RoundToEven => float(x.round_ties_even()),
         Op::Reciprocal => float(x.recip()),
-        Op::Sqrt => float(x.sqrt()),
-        Op::Rsqrt => float(f64::from(x).sqrt().recip() as f32),
+        Op::Sqrt | Op::ExactSqrt => float(x.sqrt()),
+        Op::Rsqrt => float(x.sqrt().recip()),
         Op::Exp2 => float(x.exp2()),
         Op::Log2 => float(x.log2()),
         Op::Sin => float(x.sin()),
@@ -71,11 +76,16 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::Select => c,
         Op::Copy | Op::Truncate | Op::ZeroExtend | Op::Bitcast => a,
         Op::SignExtend => sa as u64,
-        Op::UnsignedToFloat => float(a as f32),
-        Op::SignedToFloat => float(sa as f32),
+        Op::UnsignedToFloat if to == Type::F32 => single(a as f32),
+        Op::SignedToFloat if to == Type::F32 => single(sa as f32),
+        Op::UnsignedToFloat => float(a as f64),
+        Op::SignedToFloat => float(sa as f64),
+        Op::FloatToFloat => float(x),
         Op::FloatToUnsigned => (x as u64).min(to.ones()),
         Op::FloatToSigned => (x as i64).clamp(-signed_max - 1, signed_max) as u64,
         Op::Pack => b << 32 | a,
+        Op::Unpack(Half::Low) => a,
+        Op::Unpack(Half::High) => a >> 32,
         Op::ZeroExtendLow(bits) => a & Type::integer(bits)?.ones(),
         Op::SignExtendLow(bits) => Type::integer(bits)?.signed(a) as u64,
         Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => return None,

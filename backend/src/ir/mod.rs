@@ -3,6 +3,7 @@
 mod builder;
 pub mod cfg;
 mod evaluate;
+mod float_bits;
 pub mod interpret;
 mod op;
 mod parse;
@@ -48,6 +49,8 @@ pub struct KernelInfo {
     pub private_bytes: u32,
     /// Whether the source calls a work-item function other than the `get_global_*` ones.
     pub queries_group: bool,
+    /// Whether `F32` arithmetic is to take denormals for zero. Folding need not.
+    pub flushes_denormals: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

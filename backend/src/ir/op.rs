@@ -1,6 +1,6 @@
 //! Operations.
 
-use cruller_gen::program::{Constant, Surface};
+use cruller_gen::program::{Constant, Half, Surface};
 use serde::{Deserialize, Serialize};
 
 use super::{Type, Value};
@@ -43,8 +43,8 @@ pub enum Op {
     // Floats: IEEE 754 with denormals, rounded to nearest even.
     Fadd,
     Fmul,
-    /// Within OpenCL's 2.5 ulp over the whole range.
-    Fdiv,
+    ExactDiv,
+    ExactSqrt,
     /// `a * b + c`, rounded once.
     Fma,
     /// `a * b + c`, rounded once or twice.
@@ -59,7 +59,9 @@ pub enum Op {
     RoundToZero,
     RoundToEven,
 
-    // Gen's math instruction, with the hardware's accuracy and range.
+    // Gen's math instruction, with the hardware's accuracy and range. Only for `F32`.
+    /// Within OpenCL's 2.5 ulp over the whole range.
+    Fdiv,
     Reciprocal,
     Sqrt,
     Rsqrt,
@@ -86,8 +88,11 @@ pub enum Op {
     FloatToUnsigned,
     /// Rounds to zero and saturates; NaN gives 0.
     FloatToSigned,
-    /// An `I64` from its low and high `I32`.
+    FloatToFloat,
+    /// An `I64` or an `F64` from its low and high `I32`.
     Pack,
+    /// An `I32` of an `F64`'s bits.
+    Unpack(Half),
 
     /// An `I32` from the runtime.
     Input(Constant),

@@ -30,7 +30,8 @@ impl FromStr for Value {
             Some(match number.strip_prefix("0x") {
                 _ if number == "undefined" => Self::Undefined(ty),
                 Some(digits) => Self::constant(ty, u64::from_str_radix(digits, 16).ok()?),
-                None if ty.is_float() => number.parse::<f32>().ok()?.into(),
+                None if ty == Type::F32 => number.parse::<f32>().ok()?.into(),
+                None if ty == Type::F64 => number.parse::<f64>().ok()?.into(),
                 None => Self::constant(ty, number.parse::<i128>().ok()? as u64),
             })
         };

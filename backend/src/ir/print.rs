@@ -1,5 +1,5 @@
-//! The IR as text, which `parse` reads back. A kernel's signature and the module's data are left
-//! out.
+//! The IR as text, which `parse` reads back. A kernel's signature, its denormal mode and the
+//! module's data are left out.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -26,6 +26,9 @@ impl Display for Value {
             Self::Undefined(ty) => write!(f, "undefined:{ty}"),
             Self::Const(Type::F32, bits) if f32::from_bits(bits as u32).is_finite() => {
                 write!(f, "{:?}:f32", f32::from_bits(bits as u32))
+            }
+            Self::Const(Type::F64, bits) if f64::from_bits(bits).is_finite() => {
+                write!(f, "{:?}:f64", f64::from_bits(bits))
             }
             Self::Const(ty, bits @ 0..=9999) => write!(f, "{bits}:{ty}"),
             Self::Const(ty, bits) => write!(f, "{bits:#x}:{ty}"),

@@ -1,6 +1,8 @@
 //! Constant folding and algebraic identities. LLVM has done the deep work; these clean up after
 //! scalarising and legalising. No rule may make an operation that legalising removes.
 
+use cruller_gen::program::Half;
+
 use super::evaluate::evaluate;
 use super::{Builder, Comparison, Op, Type, Value};
 
@@ -19,6 +21,7 @@ impl Builder<'_> {
         }
         match *args {
             [a] => self.simplify_unary(op, a, ty),
+            [low, high] if op == Op::Pack => self.simplify_pack([low, high], ty),
             [a @ Value::Const(..), b] if op.is_commutative() => Some(self.value(op, &[b, a], ty)),
             [a, Value::Const(_, b)] => self.simplify_by_constant(op, a, b),
             [Value::Const(_, 0), _] if matches!(op, Op::Shl | Op::Lshr | Op::Ashr) => Some(args[0]),
@@ -40,7 +43,8 @@ impl Builder<'_> {
         let (inner, args) = self.definition(a)?;
         let source = *args.first()?;
         match (op, inner) {
-            (Op::Fneg, Op::Fneg) => Some(source),
+            (Op::Fneg, Op::Fneg) | (Op::Unpack(Half::Low), Op::Pack) => Some(source),
+            (Op::Unpack(Half::High), Op::Pack) => Some(args[1]),
             (Op::Fabs, Op::Fneg | Op::Fabs) => Some(self.unary(op, source)),
             (Op::Bitcast, Op::Bitcast)
             | (Op::Truncate, Op::ZeroExtend | Op::SignExtend | Op::Pack) => {
@@ -50,6 +54,15 @@ impl Builder<'_> {
                 Op::ZeroExtendLow(bits) | Op::SignExtendLow(bits),
                 Op::ZeroExtendLow(kept) | Op::SignExtendLow(kept),
             ) if bits <= kept => Some(self.unary(op, source)),
+            _ => None,
+        }
+    }
+
+    fn simplify_pack(&self, halves: [Value; 2], ty: Type) -> Option<Value> {
+        match halves.map(|half| self.definition(half)) {
+            [Some((Op::Unpack(Half::Low), a)), Some((Op::Unpack(Half::High), b))] => {
+                (a == b && ty == Type::F64).then_some(a[0])
+            }
             _ => None,
         }
     }

@@ -12,6 +12,7 @@ pub enum Type {
     I32,
     I64,
     F32,
+    F64,
 }
 
 impl Type {
@@ -21,7 +22,7 @@ impl Type {
             Self::I8 => 8,
             Self::I16 => 16,
             Self::I32 | Self::F32 => 32,
-            Self::I64 => 64,
+            Self::I64 | Self::F64 => 64,
         }
     }
 
@@ -30,7 +31,32 @@ impl Type {
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32)
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The integer type of the same size.
+    pub const fn as_integer(self) -> Self {
+        match self {
+            Self::F32 => Self::I32,
+            Self::F64 => Self::I64,
+            integer => integer,
+        }
+    }
+
+    /// Reads `bits` as a float of this type.
+    pub const fn float(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            _ => f32::from_bits(bits as u32) as f64,
+        }
+    }
+
+    /// The bits of the float of this type that is nearest to `number`.
+    pub const fn float_bits(self, number: f64) -> u64 {
+        match self {
+            Self::F64 => number.to_bits(),
+            _ => (number as f32).to_bits() as u64,
+        }
     }
 
     pub fn integer(bits: u32) -> Option<Self> {
@@ -114,6 +140,12 @@ impl From<u32> for Value {
 impl From<f32> for Value {
     fn from(value: f32) -> Self {
         Self::Const(Type::F32, value.to_bits().into())
+    }
+}
+
+impl From<f64> for Value {
+    fn from(value: f64) -> Self {
+        Self::Const(Type::F64, value.to_bits())
     }
 }
 

@@ -58,7 +58,7 @@ impl Function {
 
 fn is_well_typed(inst: &Inst) -> bool {
     use Op::*;
-    use Type::{I1, I32, I64};
+    use Type::{F32, F64, I1, I32, I64};
     let args: Vec<Type> = inst.args.iter().map(|arg| arg.ty()).collect();
     let results: Vec<Type> = inst.results.iter().map(|result| result.ty).collect();
     let bits = |ty: Type| !ty.is_float();
@@ -72,10 +72,12 @@ fn is_well_typed(inst: &Inst) -> bool {
         And | Or | Xor => alike(2, &bits),
         LeadingZeros | TrailingZeros | CountOnes => alike(1, &integer),
         PtrAdd => alike(2, &|ty| ty == I64),
-        Fadd | Fmul | Fdiv | Fmin | Fmax => alike(2, &Type::is_float),
+        Fadd | Fmul | ExactDiv | Fmin | Fmax => alike(2, &Type::is_float),
         Fma | MulAdd => alike(3, &Type::is_float),
         Fneg | Fabs | Floor | Ceil | RoundToZero | RoundToEven => alike(1, &Type::is_float),
-        Reciprocal | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos => alike(1, &Type::is_float),
+        ExactSqrt => alike(1, &Type::is_float),
+        Fdiv => alike(2, &|ty| ty == F32),
+        Reciprocal | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos => alike(1, &|ty| ty == F32),
         Copy => alike(1, &|_| true),
         Cmp(how) => {
             results == [I1]
@@ -89,7 +91,9 @@ fn is_well_typed(inst: &Inst) -> bool {
         Bitcast => converts(&|from, to| from != to && from.bits() == to.bits()),
         UnsignedToFloat | SignedToFloat => converts(&|from, to| integer(from) && to.is_float()),
         FloatToUnsigned | FloatToSigned => converts(&|from, to| from.is_float() && integer(to)),
-        Pack => args == [I32, I32] && results == [I64],
+        FloatToFloat => converts(&|from, to| from != to && from.is_float() && to.is_float()),
+        Pack => args == [I32, I32] && matches!(results[..], [I64 | F64]),
+        Unpack(_) => args == [F64] && results == [I32],
         ZeroExtendLow(kept) | SignExtendLow(kept) => {
             matches!(kept, 8 | 16) && alike(1, &|ty| ty == I32)
         }

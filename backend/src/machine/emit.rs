@@ -7,7 +7,7 @@
 use cruller_gen::chip::Generation;
 use cruller_gen::isa::{Flag, Instruction, Opcode, Predicate, Region, Register, Source};
 
-use super::{Exit, Function, Inst, Operand, Role, errata};
+use super::{Exit, Function, GRF, Inst, Lanes, Operand, Role, View, errata};
 
 /// Selection keeps no flag from one IR instruction to the next, so one is enough.
 const FLAG: Flag = Flag(0);
@@ -126,7 +126,7 @@ impl Emitter<'_> {
     }
 
     fn instruction(&mut self, inst: &Inst, guard: Option<Predicate>) {
-        let mut instruction =
+        let template =
             Instruction { predicate: inst.template.predicate.or(guard), ..inst.template };
         let mut sources = inst.srcs.to_vec();
         match inst.role {
@@ -137,14 +137,29 @@ impl Emitter<'_> {
             }
             Role::Plain | Role::EdgeMove => {}
         }
-        for (slot, &source) in instruction.src.iter_mut().zip(&sources) {
-            *slot = self.locate(source, inst.template.exec_size);
+        let dst = inst.dsts.first().map(|def| def.operand);
+        let lane_bytes = sources.iter().chain(&dst).map(Operand::lane_bytes).max().unwrap_or(1);
+        let whole = Lanes::of(&template);
+        for lanes in whole.groups((2 * GRF / lane_bytes) as u8) {
+            let mut instruction = lanes.apply(template);
+            let locate = |operand: Operand| {
+                self.locate(operand.starting_at(lanes.first - whole.first), lanes.count)
+            };
+            for (slot, &source) in instruction.src.iter_mut().zip(&sources) {
+                *slot = locate(source);
+                // Align16 counts the rows of a region in 16 bytes.
+                if let (true, Source::Register(register)) = (template.align16, slot) {
+                    register.region.vertical = Some(16 / register.ty.bytes() as u8);
+                }
+            }
+            if let Some(Source::Register(dst)) = dst.map(locate) {
+                instruction.dst = dst.into();
+            }
+            self.append(instruction);
         }
-        if let Some(Source::Register(dst)) =
-            inst.dsts.first().map(|def| self.locate(def.operand, inst.template.exec_size))
-        {
-            instruction.dst = dst.into();
-        }
+    }
+
+    fn append(&mut self, instruction: Instruction) {
         let remedy = |previous| errata::between(self.generation, FLAG, previous, &instruction);
         self.code.extend(self.code.last().and_then(remedy));
         self.code.push(instruction);
@@ -157,10 +172,12 @@ impl Emitter<'_> {
         };
         let region = match (exec_size, view.stride) {
             (1, _) | (_, 0) => Region::SCALAR,
+            (4.., 1) if view.ty.bytes() == 8 => Region::new(4, 4, 1),
             (8.., 1) => Region::new(8, 8, 1),
             (_, stride) => Region::strided(stride),
         };
         let register = Register::grf_at((self.addresses[view.reg.0] + view.offset) as u16, view.ty);
-        Register { region, negate: view.negate, absolute: view.absolute, ..register }.into()
+        let View { negate, absolute, extension, .. } = view;
+        Register { region, negate, absolute, extension, ..register }.into()
     }
 }

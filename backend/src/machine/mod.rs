@@ -22,9 +22,9 @@ pub struct Reg(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RegInfo {
-    /// A dword, or whole registers.
+    /// A dword, a double, or whole registers.
     pub bytes: u32,
-    /// Whether it holds a dword for each lane, and is only written under the execution mask.
+    /// Whether it holds a value for each lane, and is only written under the execution mask.
     pub per_lane: bool,
     /// Its byte offset in the register file, if the hardware decides that.
     pub fixed: Option<u32>,
@@ -68,7 +68,7 @@ pub enum Exit {
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub role: Role,
-    /// Everything but the operands.
+    /// Everything but the operands. Emission splits it if they are too wide for the hardware.
     pub template: Instruction,
     /// Only a send has several, which must be adjacent.
     pub dsts: SmallVec<[Def; 1]>,
@@ -104,10 +104,11 @@ pub struct Wait {
 impl Inst {
     /// Operands are given for lane 0; the instruction takes the part that `lanes` covers.
     pub fn new(opcode: Opcode, lanes: Lanes, dst: Operand, srcs: &[Operand]) -> Self {
+        let begins = lanes.first == 0 || dst.view().is_some_and(|view| view.repeats);
         Self {
             role: Role::Plain,
             template: lanes.apply(Instruction::new(opcode, lanes.count)),
-            dsts: [Def { operand: dst.starting_at(lanes.first), begins: lanes.first == 0 }].into(),
+            dsts: [Def { operand: dst.starting_at(lanes.first), begins }].into(),
             srcs: srcs.iter().map(|src| src.starting_at(lanes.first)).collect(),
         }
     }

@@ -62,11 +62,24 @@ pub struct View {
     pub stride: u8,
     pub negate: bool,
     pub absolute: bool,
+    /// Whether it holds one group of lanes, and is the same for every group.
+    pub repeats: bool,
+    /// See [`Register::extension`].
+    pub extension: Option<u8>,
 }
 
 impl View {
     pub const fn new(reg: Reg, ty: Type, stride: u8) -> Self {
-        Self { reg, offset: 0, ty, stride, negate: false, absolute: false }
+        Self {
+            reg,
+            offset: 0,
+            ty,
+            stride,
+            negate: false,
+            absolute: false,
+            repeats: false,
+            extension: None,
+        }
     }
 
     pub const fn at(self, offset: u32) -> Self {
@@ -81,7 +94,7 @@ impl View {
         self.ty.bytes() < 4
     }
 
-    /// Whether it is consecutive dwords from the register's start.
+    /// Whether it is consecutive dwords or doubles from the register's start.
     pub const fn is_packed(self) -> bool {
         self.offset == 0 && self.stride == 1 && !self.is_narrow()
     }
@@ -130,9 +143,17 @@ impl Operand {
         }
     }
 
+    /// The bytes that each lane counts for, in the limit of two registers to an operand.
+    pub fn lane_bytes(&self) -> u32 {
+        let stride = self.view().map_or(1, |view| view.stride.max(1));
+        u32::from(stride) * self.ty().bytes() as u32
+    }
+
     pub fn starting_at(self, lane: u8) -> Self {
         let skip = |view: View| u32::from(lane * view.stride) * view.ty.bytes() as u32;
-        self.view().map_or(self, |view| view.at(view.offset + skip(view)).into())
+        self.view()
+            .filter(|view| !view.repeats)
+            .map_or(self, |view| view.at(view.offset + skip(view)).into())
     }
 }
 

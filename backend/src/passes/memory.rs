@@ -112,9 +112,9 @@ impl Access<'_, '_> {
             let low = gather(self.build, &pieces, end, ty.bytes().min(4));
             end += ty.bytes();
             match ty {
-                Type::I64 => {
+                Type::I64 | Type::F64 => {
                     let high = gather(self.build, &pieces, end - 4, 4);
-                    self.build.pack(low, high)
+                    self.build.value(Op::Pack, &[low, high], ty)
                 }
                 Type::F32 => self.build.convert(Op::Bitcast, low, ty),
                 _ => self.build.resize(low, ty),
@@ -190,6 +190,7 @@ fn words(build: &mut Builder, value: Value) -> Values {
             let high = build.lshr(value, Value::constant(Type::I64, 32));
             [value, high].into_iter().map(|half| build.resize(half, Type::I32)).collect()
         }
+        Type::F64 => Values::from_slice(&build.unpack(value)),
         Type::F32 => Values::from_slice(&[build.convert(Op::Bitcast, value, Type::I32)]),
         _ => Values::from_slice(&[build.resize(value, Type::I32)]),
     }

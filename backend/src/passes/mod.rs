@@ -3,6 +3,7 @@
 mod clean;
 pub mod divergence;
 mod divide;
+mod doubles;
 mod inline;
 mod layout;
 mod memory;
@@ -13,6 +14,7 @@ mod wide;
 
 pub use clean::clean;
 pub use divide::expand_divisions;
+pub use doubles::expand_double_rounding;
 pub use inline::{Recursion, inline_calls};
 pub use layout::lay_out;
 pub use memory::{lower_memory, private_bytes_per_thread};
@@ -21,12 +23,13 @@ pub use wide::split_wide;
 
 use crate::ir::Function;
 
-/// Leaves only messages and operations on `I1`, `I32` and `F32`, in the order that they run.
+/// Leaves only messages and operations on `I1`, `I32` and floats, in the order that they run.
 pub fn legalize(function: &mut Function, simd: u32) {
     clean(function);
     lower_memory(function, simd);
     promote_narrow(function);
     expand_divisions(function);
+    expand_double_rounding(function);
     split_wide(function);
     clean(function);
     lay_out(function);

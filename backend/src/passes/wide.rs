@@ -28,7 +28,7 @@ fn remove_sign(build: &mut Builder, inst: &Inst) -> Option<Value> {
                 build.sub(high, excess)
             })
         }
-        (Op::SignedToFloat, Type::I64, _) => {
+        (Op::SignedToFloat, Type::I64, Type::F32) => {
             let sign = sign_mask(build, a);
             let magnitude = negate_if(build, a, sign);
             let positive = build.convert(Op::UnsignedToFloat, magnitude, to);
@@ -40,7 +40,7 @@ fn remove_sign(build: &mut Builder, inst: &Inst) -> Option<Value> {
         }
         (Op::FloatToSigned, _, Type::I64) => {
             let (is_negative, positive) =
-                (build.cmp(Comparison::Flt, a, 0.0), build.unary(Op::Fabs, a));
+                (build.cmp(Comparison::Flt, a, Value::Const(a.ty(), 0)), build.unary(Op::Fabs, a));
             let (sign, magnitude) = (
                 build.convert(Op::SignExtend, is_negative, to),
                 build.convert(Op::FloatToUnsigned, positive, to),
@@ -62,9 +62,19 @@ fn split(build: &mut Builder, inst: &Inst, args: &[Value]) -> Values {
         (Op::Cmp(how), &[a0, a1, b0, b1]) => {
             return Values::from_slice(&[compare(build, how, [a0, a1], [b0, b1])]);
         }
+        (Op::Bitcast, &[_, _]) => {
+            return Values::from_slice(&[build.value(Op::Pack, args, Type::F64)]);
+        }
+        (Op::UnsignedToFloat | Op::SignedToFloat, &[low, high])
+            if inst.results[0].ty == Type::F64 =>
+        {
+            return Values::from_slice(&[to_double(build, inst.op, [low, high])]);
+        }
         (Op::UnsignedToFloat, &[low, high]) => {
             return Values::from_slice(&[to_float(build, [low, high])]);
         }
+        (Op::Bitcast, &[double]) => build.unpack(double),
+        (Op::FloatToUnsigned, &[double]) if double.ty() == Type::F64 => from_double(build, double),
         (Op::FloatToUnsigned, &[float]) => from_float(build, float),
         (Op::ZeroExtend, &[a]) => [build.resize(a, Type::I32), zero],
         (Op::SignExtend, &[a]) => {
@@ -206,6 +216,24 @@ fn to_float(build: &mut Builder, value: Pair) -> Value {
     let scale = build.sub(TWO_TO_THE_32.to_bits(), exponent_step);
     let scale = build.convert(Op::Bitcast, scale, Type::F32);
     build.fmul(rounded, scale)
+}
+
+/// Only the sum rounds.
+fn to_double(build: &mut Builder, op: Op, [low, high]: Pair) -> Value {
+    let [low, high] = [(Op::UnsignedToFloat, low), (op, high)]
+        .map(|(op, half)| build.convert(op, half, Type::F64));
+    let scaled = build.fmul(high, f64::from(TWO_TO_THE_32));
+    build.fadd(scaled, low)
+}
+
+/// If the high half saturates, what it leaves over saturates the low one.
+fn from_double(build: &mut Builder, double: Value) -> Pair {
+    let scaled = build.fmul(double, f64::from(TWO_TO_THE_32.recip()));
+    let high = build.convert(Op::FloatToUnsigned, scaled, Type::I32);
+    let taken = build.convert(Op::UnsignedToFloat, high, Type::F64);
+    let rest =
+        build.value(Op::MulAdd, &[taken, f64::from(-TWO_TO_THE_32).into(), double], Type::F64);
+    [build.convert(Op::FloatToUnsigned, rest, Type::I32), high]
 }
 
 fn from_float(build: &mut Builder, float: Value) -> Pair {

@@ -16,6 +16,7 @@ impl Selector<'_> {
         if let Some(view) = self.reinterpret(inst.op, args[0], result) {
             return self.alias(result, view);
         }
+        let [from, to] = [args[0].ty(), result.ty].map(natural_type);
         let mut simple = |opcode, ty| _ = self.simple(opcode, ty, result, args);
         match inst.op {
             Op::And => simple(Opcode::And, D),
@@ -26,8 +27,8 @@ impl Selector<'_> {
             Op::Ashr => simple(Opcode::Asr, D),
             Op::LeadingZeros => simple(Opcode::Lzd, UD),
             Op::CountOnes => simple(Opcode::Cbit, UD),
-            Op::Fadd => simple(Opcode::Add, F),
-            Op::Fmul => simple(Opcode::Mul, F),
+            Op::Fadd => simple(Opcode::Add, to),
+            Op::Fmul => simple(Opcode::Mul, to),
             Op::Floor => simple(Opcode::Rndd, F),
             Op::Ceil => simple(Opcode::Rndu, F),
             Op::RoundToZero => simple(Opcode::Rndz, F),
@@ -37,13 +38,17 @@ impl Selector<'_> {
             Op::Mul => self.multiply(result, args),
             Op::UmulHigh => self.multiply_high(UD, result, args),
             Op::SmulHigh => self.multiply_high(D, result, args),
-            Op::Fma | Op::MulAdd => self.multiply_add(result, args),
+            Op::Fma | Op::MulAdd if to == F => self.multiply_add(result, args),
+            Op::Fma | Op::MulAdd => self.multiply_add_doubles(result, args),
+            Op::ExactDiv | Op::ExactSqrt => self.correctly_rounded(inst.op, result, args),
+            Op::Pack => self.pack(result, args),
+            Op::Unpack(half) => self.unpack(half, result, args[0]),
             Op::Umin => self.extreme(Condition::Lt, UD, result, args),
             Op::Umax => self.extreme(Condition::Ge, UD, result, args),
             Op::Smin => self.extreme(Condition::Lt, D, result, args),
             Op::Smax => self.extreme(Condition::Ge, D, result, args),
-            Op::Fmin => self.extreme(Condition::Lt, F, result, args),
-            Op::Fmax => self.extreme(Condition::Ge, F, result, args),
+            Op::Fmin => self.extreme(Condition::Lt, to, result, args),
+            Op::Fmax => self.extreme(Condition::Ge, to, result, args),
             Op::Udiv => self.math(MathFunction::Quotient, UD, result, args),
             Op::Sdiv => self.math(MathFunction::Quotient, D, result, args),
             Op::Urem => self.math(MathFunction::Remainder, UD, result, args),
@@ -57,13 +62,11 @@ impl Selector<'_> {
             Op::Log2 => self.math(MathFunction::Log, F, result, args),
             Op::Sin => self.math(MathFunction::Sin, F, result, args),
             Op::Cos => self.math(MathFunction::Cos, F, result, args),
-            Op::UnsignedToFloat => self.convert(UD, F, result, args[0]),
-            Op::SignedToFloat => self.convert(D, F, result, args[0]),
-            Op::FloatToUnsigned => self.convert(F, UD, result, args[0]),
-            Op::FloatToSigned => self.convert(F, D, result, args[0]),
-            Op::Copy => {
-                self.convert(natural_type(result.ty), natural_type(result.ty), result, args[0])
-            }
+            Op::UnsignedToFloat => self.convert(UD, to, result, args[0]),
+            Op::SignedToFloat => self.convert(D, to, result, args[0]),
+            Op::FloatToUnsigned => self.convert(from, UD, result, args[0]),
+            Op::FloatToSigned => self.convert(from, D, result, args[0]),
+            Op::Copy | Op::FloatToFloat => self.convert(from, to, result, args[0]),
             Op::Cmp(how) => {
                 self.compare(how, args[0], args[1], self.lanes(result.into()), Some(result))
             }
@@ -82,15 +85,14 @@ impl Selector<'_> {
 
     /// The view that is the result, for operations that a source operand can do.
     fn reinterpret(&mut self, op: Op, arg: Value, result: Var) -> Option<View> {
+        let ty = natural_type(result.ty);
         Some(match op {
-            Op::Bitcast | Op::SignExtend => self.register(arg, natural_type(result.ty), PLAIN),
+            Op::Bitcast | Op::SignExtend => self.register(arg, ty, PLAIN),
             Op::ZeroExtend => self.register(arg, Type::D, Accepts::MODIFIERS).negated(),
-            Op::Fneg => self.register(arg, Type::F, Accepts::MODIFIERS).negated(),
-            Op::Fabs => View {
-                negate: false,
-                absolute: true,
-                ..self.register(arg, Type::F, Accepts::MODIFIERS)
-            },
+            Op::Fneg => self.register(arg, ty, Accepts::MODIFIERS).negated(),
+            Op::Fabs => {
+                View { negate: false, absolute: true, ..self.register(arg, ty, Accepts::MODIFIERS) }
+            }
             Op::ZeroExtendLow(bits) => self.register(arg, Type::D, PLAIN).retyped(if bits == 8 {
                 Type::UB
             } else {
@@ -105,7 +107,13 @@ impl Selector<'_> {
         })
     }
 
-    fn compute(&mut self, opcode: Opcode, ty: Type, result: Var, sources: &[Operand]) -> &mut Inst {
+    pub(super) fn compute(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        result: Var,
+        sources: &[Operand],
+    ) -> &mut Inst {
         let dst = self.define(result).retyped(ty);
         self.emit(opcode, self.lanes(result.into()), dst, sources)
     }
@@ -208,8 +216,16 @@ impl Selector<'_> {
 
     fn convert(&mut self, from: Type, to: Type, result: Var, arg: Value) {
         let modifiers = if from == Type::UD { PLAIN } else { Accepts::MODIFIERS };
-        let source = self.source(arg, from, modifiers | Accepts::NARROW);
-        self.compute(Opcode::Mov, to, result, &[source]);
+        // Nothing converts a byte to a double.
+        let narrow = if to == Type::DF { PLAIN } else { Accepts::NARROW };
+        let source = self.source(arg, from, modifiers | narrow);
+        if from.bytes() <= to.bytes() {
+            self.compute(Opcode::Mov, to, result, &[source]);
+        } else {
+            self.write_from_doubles(to, result, |select, dst| {
+                select.emit(Opcode::Mov, select.lanes(result.into()), dst, &[source]);
+            });
+        }
     }
 
     fn choose(&mut self, result: Var, condition: Value, a: Value, b: Value) {

@@ -4,7 +4,7 @@ use cruller_gen::isa::{Condition, Opcode, Type};
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use super::operands::Accepts;
+use super::operands::{Accepts, natural_type};
 use crate::ir::{self, Comparison, Op, Value};
 use crate::machine::{Lanes, Operand};
 
@@ -17,6 +17,10 @@ pub(super) struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
+    pub fn forget_flag(&mut self) {
+        self.in_flag = None;
+    }
+
     pub fn note(&mut self, inst: &'a ir::Inst) {
         if inst.results[0].ty == ir::Type::I1 {
             self.definitions.insert(inst.results[0].into(), inst);
@@ -72,15 +76,24 @@ impl Selector<'_> {
             if a.as_var().is_some() { (condition, a, b) } else { (mirrored, b, a) };
         let (ty, modifiers) = match how {
             Ult | Ule => (Type::UD, Accepts::empty()),
-            _ if how.is_float() => (Type::F, Accepts::MODIFIERS),
+            _ if how.is_float() => (natural_type(a.ty()), Accepts::MODIFIERS),
             _ => (Type::D, Accepts::empty()),
         };
         let sources = [
             self.source(a, ty, modifiers | Accepts::NARROW),
             self.source(b, ty, modifiers | Accepts::IMMEDIATE),
         ];
-        let dst = result.map_or(Operand::null(ty), |result| self.define(result).retyped(ty).into());
-        self.emit(Opcode::Cmp, lanes, dst, &sources).template.condition = Some(condition);
-        self.conditions.in_flag = None;
+        let write = |select: &mut Self, dst: Operand| {
+            select.emit(Opcode::Cmp, lanes, dst, &sources).template.condition = Some(condition);
+        };
+        match result {
+            Some(result) if ty == Type::DF => self.write_from_doubles(ty, result, write),
+            Some(result) => {
+                let dst = self.define(result).retyped(ty);
+                write(self, dst.into());
+            }
+            None => write(self, Operand::null(ty)),
+        }
+        self.conditions.forget_flag();
     }
 }

@@ -1,7 +1,9 @@
-//! Chooses Gen instructions for legal IR. A varying value takes a dword in each lane; a uniform one
-//! takes a single dword, and is computed once for the thread.
+//! Chooses Gen instructions for legal IR. A varying value takes a dword or a double in each lane; a
+//! uniform one takes just one, and is computed once for the thread.
 
 mod arithmetic;
+mod doubles;
+mod exact;
 mod flags;
 mod messages;
 mod operands;

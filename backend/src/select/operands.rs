@@ -20,7 +20,21 @@ bitflags! {
 
 /// A boolean is all ones or zero, as `cmp` leaves it.
 pub(super) fn natural_type(ty: ir::Type) -> Type {
-    if ty.is_float() { Type::F } else { Type::D }
+    match ty {
+        ir::Type::F32 => Type::F,
+        ir::Type::F64 => Type::DF,
+        _ => Type::D,
+    }
+}
+
+/// Narrow types are kept in dwords.
+fn lane_bytes(ty: Type) -> u32 {
+    ty.bytes().max(4) as u32
+}
+
+/// The channels that fill one register.
+pub(super) fn register_lanes(ty: Type) -> Lanes {
+    Lanes::unmasked((GRF / lane_bytes(ty)) as u8)
 }
 
 impl Selector<'_> {
@@ -33,16 +47,26 @@ impl Selector<'_> {
         }
     }
 
-    /// A new register with a dword for each of `lanes`.
+    /// A new register with a dword or a double for each of `lanes`.
     pub(super) fn temporary(&mut self, lanes: Lanes, ty: Type) -> View {
-        let info =
-            RegInfo { bytes: 4 * u32::from(lanes.count), per_lane: lanes.masked, fixed: None };
+        let info = RegInfo {
+            bytes: lane_bytes(ty) * u32::from(lanes.count),
+            per_lane: lanes.masked,
+            fixed: None,
+        };
         View::new(self.function.new_reg(info), ty, u8::from(lanes.count > 1))
     }
 
     /// One whole register, the least that a message reads or writes.
     pub(super) fn whole_register(&mut self, ty: Type) -> View {
-        self.temporary(Lanes::unmasked((GRF / 4) as u8), ty)
+        self.temporary(register_lanes(ty), ty)
+    }
+
+    /// A scalar in each of one group of lanes, which serves every such group.
+    pub(super) fn broadcast(&mut self, group: Lanes, scalar: Operand) -> View {
+        let copies = View { repeats: true, ..self.temporary(group, scalar.ty()) };
+        self.copy(group, copies, scalar);
+        copies
     }
 
     /// Gives a variable a register of its own.
@@ -80,8 +104,9 @@ impl Selector<'_> {
     /// A value as a source of type `ty`, copied first if its form is not one that is accepted.
     pub(super) fn source(&mut self, value: Value, ty: Type, accepts: Accepts) -> Operand {
         match self.operand(value) {
+            // A 64-bit immediate leaves no room for another source.
             Operand::Physical(Source::Immediate(immediate))
-                if accepts.contains(Accepts::IMMEDIATE) =>
+                if accepts.contains(Accepts::IMMEDIATE) && ty != Type::DF =>
             {
                 Operand::immediate(ty, immediate.bits)
             }
@@ -108,9 +133,9 @@ impl Selector<'_> {
         copy
     }
 
-    /// Moves a value's bits to dwords, whatever type `dst` has.
+    /// Moves a value's bits, whatever type of that size `dst` has.
     pub(super) fn copy(&mut self, lanes: Lanes, dst: View, src: Operand) -> &mut Inst {
-        let ty = if src.ty().is_float() { Type::F } else { Type::D };
+        let ty = if src.ty().is_float() { src.ty() } else { Type::D };
         self.emit(Opcode::Mov, lanes, dst.retyped(ty), &[src])
     }
 }

@@ -9,6 +9,7 @@ use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, V
 
 /// cr0.0's bits that keep half, single and double denormals (Mesa's `brw_eu_defines.h`).
 const KEEP_DENORMALS: u64 = 0x4C0;
+const KEEP_SINGLE_DENORMALS: u64 = 0x80;
 /// The dwords of r0 with the group's X, Y and Z (IVB PRM volume 2 part 2, GPGPU payload).
 const GROUP_ID_DWORDS: [u32; 3] = [1, 6, 7];
 /// FFTID, in r0.5, as Intel's compiler masks it on Gen9.
@@ -20,9 +21,22 @@ const REGISTER_DWORDS: Lanes = Lanes::unmasked(8);
 
 impl Selector<'_> {
     pub(super) fn start_thread(&mut self) {
+        let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
+        self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
+    }
+
+    pub(super) fn flushes_denormals(&self) -> bool {
+        self.source.kernel.as_ref().is_some_and(|kernel| kernel.flushes_denormals)
+    }
+
+    pub(super) fn toggle_single_denormals(&mut self) {
+        self.change_float_modes(Opcode::Xor, KEEP_SINGLE_DENORMALS);
+    }
+
+    fn change_float_modes(&mut self, opcode: Opcode, bits: u64) {
         let control = Register::arf(Arf::Control, 0, 0, Type::UD);
-        let sources = [control.into(), Operand::immediate(Type::UD, KEEP_DENORMALS)];
-        self.emit(Opcode::Or, Lanes::SCALAR, control, &sources).template.thread_control =
+        let sources = [control.into(), Operand::immediate(Type::UD, bits)];
+        self.emit(opcode, Lanes::SCALAR, control, &sources).template.thread_control =
             ThreadControl::Switch;
     }
 

@@ -122,7 +122,11 @@ fn capability(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
             widths.float.into()
         }
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            widths.double.into()
+        }
         CL_DEVICE_SINGLE_FP_CONFIG => descriptor.single_precision.into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG => descriptor.double_precision.into(),
         CL_DEVICE_ADDRESS_BITS => 64u32.into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => device.global_bytes.into(),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
@@ -161,9 +165,7 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
@@ -180,8 +182,7 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => 0u32.into(),
-        CL_DEVICE_DOUBLE_FP_CONFIG
-        | CL_DEVICE_SVM_CAPABILITIES
+        CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),

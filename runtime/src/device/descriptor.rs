@@ -7,12 +7,20 @@ use opencl_sys::*;
 const KIB: u64 = 1 << 10;
 const GIB: u64 = 1 << 30;
 
+const IEEE_754: cl_device_fp_config = CL_FP_DENORM
+    | CL_FP_INF_NAN
+    | CL_FP_FMA
+    | CL_FP_ROUND_TO_NEAREST
+    | CL_FP_ROUND_TO_ZERO
+    | CL_FP_ROUND_TO_INF;
+
 pub struct VectorWidths {
     pub char: u32,
     pub short: u32,
     pub int: u32,
     pub long: u32,
     pub float: u32,
+    pub double: u32,
 }
 
 pub struct Descriptor {
@@ -20,6 +28,7 @@ pub struct Descriptor {
     pub group_size_multiple: usize,
     pub vector_widths: VectorWidths,
     pub single_precision: cl_device_fp_config,
+    pub double_precision: cl_device_fp_config,
     pub max_global_bytes: u64,
     /// The largest raw surface, and so the largest buffer.
     pub max_surface_bytes: u64,
@@ -38,8 +47,9 @@ const COMMON: Descriptor = Descriptor {
     group_size_multiple: 16,
     // A work-item is one lane, so vectors gain nothing but in narrow types, which they move by
     // dwords.
-    vector_widths: VectorWidths { char: 4, short: 2, int: 1, long: 1, float: 1 },
+    vector_widths: VectorWidths { char: 4, short: 2, int: 1, long: 1, float: 1, double: 1 },
     single_precision: CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST,
+    double_precision: IEEE_754,
     max_global_bytes: 2 * GIB,
     max_surface_bytes: GIB,
     cache_bytes_by_gt: [128 * KIB; 4],
@@ -54,6 +64,7 @@ const COMMON: Descriptor = Descriptor {
 };
 
 const GEN9: Descriptor = Descriptor {
+    single_precision: IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     max_global_bytes: 8 * GIB,
     // A surface can have 4 GiB (Mesa, `isl.c`). With half that, no negative offset wraps into one.
     max_surface_bytes: 2 * GIB,

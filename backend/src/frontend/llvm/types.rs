@@ -15,6 +15,7 @@ pub enum Shape<'m> {
     Void,
     Integer(u32),
     Float,
+    Double,
     /// Holds the address space.
     Pointer(u32),
     /// OpenCL's `event_t`, which has a pointer's size.
@@ -38,6 +39,7 @@ impl<'m> Ty<'m> {
                 LLVMVoidTypeKind => Shape::Void,
                 LLVMIntegerTypeKind => Shape::Integer(LLVMGetIntTypeWidth(raw)),
                 LLVMFloatTypeKind => Shape::Float,
+                LLVMDoubleTypeKind => Shape::Double,
                 LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
                 LLVMVectorTypeKind => {
                     Shape::Vector(Self::new(LLVMGetElementType(raw)), LLVMGetVectorSize(raw))

@@ -8,7 +8,7 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::*;
 
-use super::{Ty, take_message};
+use super::{Shape, Ty, take_message};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value<'m>(pub(super) LLVMValueRef, PhantomData<&'m ()>);
@@ -137,9 +137,10 @@ impl<'m> Value<'m> {
         fn element(raw: LLVMIsAConstant, index: usize) -> Option<Self> {
             Self::from_raw(LLVMGetAggregateElement(raw, index as u32))
         }
-        /// The bits of a `float` constant. Going through a double would change a signalling NaN.
+        /// The bits of a `float` or a `double`. Going through a double would change a signalling NaN.
         fn float_bits(raw: LLVMIsAConstantFP) -> u64 {
-            let word = LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(raw)));
+            let bits = if matches!(Self::new(raw).ty().shape(), Shape::Double) { 64 } else { 32 };
+            let word = LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(raw)), bits);
             LLVMConstIntGetZExtValue(LLVMConstBitCast(raw, word))
         }
         fn as_text(raw: LLVMIsAMDString) -> String {
@@ -193,6 +194,12 @@ impl<'m> Value<'m> {
             LLVMDisposeValueMetadataEntries(entries);
             Some(Self::new(LLVMMetadataAsValue(context, node?)).operands())
         }
+        /// The value of an attribute that is a pair of strings.
+        fn text_attribute(raw: LLVMIsAFunction, name: &str) -> Option<String> {
+            let (index, mut length) = (LLVMAttributeFunctionIndex, 0);
+            let found = LLVMGetStringAttributeAtIndex(raw, index, name.as_ptr().cast(), name.len() as u32);
+            (!found.is_null()).then(|| text(LLVMGetStringAttributeValue(found, &mut length), length as usize))
+        }
         fn add_attribute(raw: LLVMIsAFunction, name: &str) -> () {
             let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(raw)), attribute_kind(name), 0);
             LLVMAddAttributeAtIndex(raw, LLVMAttributeFunctionIndex, attribute)
@@ -221,8 +228,12 @@ impl<'m> Value<'m> {
         }
         fn integer_predicate(raw: LLVMIsAICmpInst) -> LLVMIntPredicate { LLVMGetICmpPredicate(raw) }
         fn float_predicate(raw: LLVMIsAFCmpInst) -> LLVMRealPredicate { LLVMGetFCmpPredicate(raw) }
-        fn allows_reciprocal(raw: LLVMIsABinaryOperator) -> bool {
-            LLVMCanValueUseFastMathFlags(raw) != 0 && LLVMGetFastMathFlags(raw) & LLVMFastMathAllowReciprocal != 0
+        fn has_fast_math_flag(raw: LLVMIsAInstruction, flag: LLVMFastMathFlags) -> bool {
+            LLVMCanValueUseFastMathFlags(raw) != 0 && LLVMGetFastMathFlags(raw) & flag != 0
+        }
+        fn add_fast_math_flag(raw: LLVMIsAInstruction, flag: LLVMFastMathFlags) -> () {
+            assert!(LLVMCanValueUseFastMathFlags(raw) != 0);
+            LLVMSetFastMathFlags(raw, LLVMGetFastMathFlags(raw) | flag)
         }
         fn atomic_operation(raw: LLVMIsAAtomicRMWInst) -> LLVMAtomicRMWBinOp { LLVMGetAtomicRMWBinOp(raw) }
         /// Whether a fence binds only the compiler.

@@ -9,7 +9,7 @@ use crate::frontend::llvm;
 pub struct BitString(Vec<(Value, u32)>);
 
 pub fn as_integer(build: &mut Builder, value: Value) -> Value {
-    if value.ty().is_float() { build.convert(Op::Bitcast, value, Type::I32) } else { value }
+    build.convert(Op::Bitcast, value, value.ty().as_integer())
 }
 
 pub fn low_ones(ty: Type, bits: u32) -> Value {

@@ -67,7 +67,7 @@ impl<'m> DataBuilder<'m> {
         let bits = match (ty.shape(), constant.as_integer()) {
             _ if constant.is_zero() || constant.is_undefined() => return Ok(()),
             (_, Some((_, bits))) => bits,
-            (Shape::Float, _) if constant.kind() == LLVMConstantFPValueKind => {
+            (Shape::Float | Shape::Double, _) if constant.kind() == LLVMConstantFPValueKind => {
                 constant.float_bits()
             }
             (Shape::Pointer(_) | Shape::Integer(64), _) => {

@@ -3,7 +3,7 @@
 use cruller_backend::ir::{Builder, Comparison, Op, Type, Value};
 use llvm_sys::LLVMRealPredicate::{self, *};
 
-use super::bits::as_integer;
+use crate::frontend::float_modes::Accuracy;
 
 const SIGN: u32 = 0x8000_0000;
 
@@ -39,30 +39,38 @@ pub fn compare(build: &mut Builder, how: LLVMRealPredicate, a: Value, b: Value) 
     build.not(holds)
 }
 
-pub fn copy_sign(build: &mut Builder, magnitude: Value, sign: Value) -> Value {
-    let [magnitude, sign] = [(magnitude, !SIGN), (sign, SIGN)].map(|(value, mask)| {
-        let bits = as_integer(build, value);
-        build.and(bits, mask)
-    });
-    let bits = build.or(magnitude, sign);
-    build.convert(Op::Bitcast, bits, Type::F32)
+pub fn divide(build: &mut Builder, accuracy: Accuracy, a: Value, b: Value) -> Value {
+    match accuracy {
+        Accuracy::Exact => build.binary(Op::ExactDiv, a, b),
+        Accuracy::Bounded => build.binary(Op::Fdiv, a, b),
+        Accuracy::Relaxed => {
+            let reciprocal = build.unary(Op::Reciprocal, b);
+            build.fmul(a, reciprocal)
+        }
+    }
 }
 
 /// Whether a float is in one of the classes that `llvm.is.fpclass` names by the bits of `classes`.
 pub fn is_in_class(build: &mut Builder, value: Value, classes: u64) -> Value {
-    const SIGNALLING: (u32, u32) = (0x7F80_0001, 0x7FBF_FFFF);
-    const QUIET: (u32, u32) = (0x7FC0_0000, 0x7FFF_FFFF);
-    /// The first and last encodings of zero, the denormals, the normals and infinity.
-    const POSITIVE: [(u32, u32); 4] =
-        [(0, 0), (1, 0x7F_FFFF), (0x80_0000, 0x7F7F_FFFF), (0x7F80_0000, 0x7F80_0000)];
-
-    let bits = as_integer(build, value);
+    let mut bits = build.top_dword(value);
+    let mut least_normal = f32::MIN_POSITIVE.to_bits();
+    if value.ty() == Type::F64 {
+        // All that matters of the low dword is whether it is zero.
+        let [low, _] = build.unpack(value);
+        let sticky = build.binary(Op::Umin, low, 1.into());
+        bits = build.or(bits, sticky);
+        least_normal = (f64::MIN_POSITIVE.to_bits() >> 32) as u32;
+    }
+    let (infinity, quiet) = (SIGN - least_normal, SIGN - least_normal / 2);
+    // The first and last encodings of zero, the denormals, the normals and infinity.
+    let positive =
+        [(0, 0), (1, least_normal - 1), (least_normal, infinity - 1), (infinity, infinity)];
     let magnitude = build.and(bits, !SIGN);
-    let negative = POSITIVE.iter().rev().map(|&(first, last)| (bits, (first | SIGN, last | SIGN)));
-    let ranges = [(magnitude, SIGNALLING), (magnitude, QUIET)]
+    let negative = positive.iter().rev().map(|&(first, last)| (bits, (first | SIGN, last | SIGN)));
+    let ranges = [(magnitude, (infinity + 1, quiet - 1)), (magnitude, (quiet, !SIGN))]
         .into_iter()
         .chain(negative)
-        .chain(POSITIVE.map(|range| (bits, range)));
+        .chain(positive.map(|range| (bits, range)));
     let wanted = ranges.enumerate().filter(|(class, _)| classes >> class & 1 != 0);
     wanted.fold(false.into(), |found, (_, (bits, (first, last)))| {
         let distance = build.sub(bits, first);

@@ -8,6 +8,7 @@ use super::bits::BitString;
 use super::integer::{Sign, Width};
 use super::shape::{lane, leaves, member_range};
 use super::{Lowering, Result, float, primitive, unsupported};
+use crate::frontend::float_modes::accuracy;
 use crate::frontend::llvm::{self, Shape};
 
 fn integer_operation(opcode: LLVMOpcode) -> Option<Op> {
@@ -60,17 +61,12 @@ impl<'m> Lowering<'_, 'm> {
             LLVMFNeg => self.plain(Op::Fneg, operands),
             LLVMFAdd => self.plain(Op::Fadd, operands),
             LLVMFMul => self.plain(Op::Fmul, operands),
-            LLVMFDiv if !inst.allows_reciprocal() => self.plain(Op::Fdiv, operands),
-            LLVMFSub | LLVMFDiv => {
-                let (invert, op) = if opcode == LLVMFSub {
-                    (Op::Fneg, Op::Fadd)
-                } else {
-                    (Op::Reciprocal, Op::Fmul)
-                };
-                self.by_lane(operands, |build, x| {
-                    let inverse = build.unary(invert, x[1]);
-                    build.binary(op, x[0], inverse)
-                })
+            LLVMFSub => self.by_lane(operands, |build, x| {
+                let negative = build.unary(Op::Fneg, x[1]);
+                build.fadd(x[0], negative)
+            }),
+            LLVMFDiv => {
+                self.by_lane(operands, |build, x| float::divide(build, accuracy(inst), x[0], x[1]))
             }
             LLVMICmp => {
                 let (width, how) = (self.width(operands[0])?, inst.integer_predicate());
@@ -88,7 +84,9 @@ impl<'m> Lowering<'_, 'm> {
             LLVMAddrSpaceCast => self.scalars(operands[0]),
             LLVMBitCast => self.recut(operands[0], 0, inst),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMFPToUI
-            | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP => self.conversion(opcode, operands[0], inst),
+            | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPExt | LLVMFPTrunc => {
+                self.conversion(opcode, operands[0], inst)
+            }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMExtractValue
             | LLVMInsertValue => self.rearrange(inst, opcode, operands),
             LLVMAlloca => Ok(vec![self.private_variable(inst)?]),
@@ -162,9 +160,10 @@ impl<'m> Lowering<'_, 'm> {
         result: llvm::Value<'m>,
     ) -> Result<Vec<Value>> {
         let (from, to) = (self.width(source)?, self.width(result)?);
+        let float = lane(self.layout, result.ty())?.ty;
         let to_float = |build: &mut Builder, op, value, sign| {
             let value = from.widen(build, value, sign);
-            build.convert(op, value, Type::F32)
+            build.convert(op, value, float)
         };
         let from_float = |build: &mut Builder, op, value| {
             let value = build.convert(op, value, to.working_type());
@@ -174,6 +173,7 @@ impl<'m> Lowering<'_, 'm> {
             LLVMSExt => from.sign_extend(build, x[0], to),
             LLVMUIToFP => to_float(build, Op::UnsignedToFloat, x[0], Sign::Unsigned),
             LLVMSIToFP => to_float(build, Op::SignedToFloat, x[0], Sign::Signed),
+            LLVMFPExt | LLVMFPTrunc => build.convert(Op::FloatToFloat, x[0], float),
             LLVMFPToUI => from_float(build, Op::FloatToUnsigned, x[0]),
             LLVMFPToSI => from_float(build, Op::FloatToSigned, x[0]),
             _ => to.narrow(build, x[0]),

@@ -6,6 +6,7 @@ use llvm_sys::LLVMOpcode;
 
 use super::integer::{Sign, Width};
 use super::{Lowering, Result, float, unsupported};
+use crate::frontend::float_modes::{Accuracy, accuracy};
 use crate::frontend::llvm;
 
 fn float_operation(name: &str) -> Option<Op> {
@@ -19,7 +20,6 @@ fn float_operation(name: &str) -> Option<Op> {
         "ceil" => Op::Ceil,
         "trunc" => Op::RoundToZero,
         "rint" | "nearbyint" | "roundeven" => Op::RoundToEven,
-        "sqrt" => Op::Sqrt,
         _ => return None,
     })
 }
@@ -60,9 +60,11 @@ impl<'m> Lowering<'_, 'm> {
                 self.block_copy(call, name).map(|()| Vec::new())
             }
             ["canonicalize", _] => self.scalars(arguments[0]),
-            ["copysign", _] => {
-                self.by_lane(arguments, |build, x| float::copy_sign(build, x[0], x[1]))
+            ["copysign", _] => self.by_lane(arguments, |build, x| build.copy_sign(x[0], x[1])),
+            ["sqrt", _] if accuracy(call) == Accuracy::Exact => {
+                self.plain(Op::ExactSqrt, arguments)
             }
+            ["sqrt", _] => self.plain(Op::Sqrt, arguments),
             ["is", "fpclass", _] => self.by_lane(arguments, |build, x| {
                 float::is_in_class(
                     build,

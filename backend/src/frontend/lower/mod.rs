@@ -14,11 +14,12 @@ mod primitive;
 mod shape;
 mod signature;
 
-use cruller_backend::ir::{self, Builder, KernelInfo, Type, Value};
+use cruller_backend::ir::{self, Builder, KernelInfo, Value};
 use cruller_gen::program::{Constant, Surface};
 use llvm_sys::LLVMValueKind::*;
 use rustc_hash::FxHashMap;
 
+use super::float_modes;
 use super::llvm::{self, Layout, Shape};
 use data::DataBuilder;
 pub use primitive::is_pure as is_pure_primitive;
@@ -69,7 +70,11 @@ fn lower_kernel<'m>(
         build: Builder::new(&mut function),
         layout,
         data,
-        info: KernelInfo { signature: signature::of(kernel, layout)?, ..KernelInfo::default() },
+        info: KernelInfo {
+            signature: signature::of(kernel, layout)?,
+            flushes_denormals: float_modes::flushes_denormals(kernel),
+            ..KernelInfo::default()
+        },
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
         argument_views: FxHashMap::default(),
@@ -111,7 +116,7 @@ impl<'m> Lowering<'_, 'm> {
                 Some((_, bits)) => vec![Value::Const(leaves[0].ty, bits)],
                 None => bits::wide_constant(value, &leaves),
             },
-            LLVMConstantFPValueKind => vec![Value::Const(Type::F32, value.float_bits())],
+            LLVMConstantFPValueKind => vec![Value::Const(leaves[0].ty, value.float_bits())],
             LLVMGlobalVariableValueKind => vec![self.variable(value)?],
             LLVMConstantExprValueKind => self.instruction(value)?,
             LLVMConstantArrayValueKind

@@ -12,6 +12,7 @@ fn operation(name: &str) -> Option<Op> {
     Some(match name {
         "reciprocal" => Op::Reciprocal,
         "sqrt" => Op::Sqrt,
+        "sqrt_double" => Op::ExactSqrt,
         "rsqrt" => Op::Rsqrt,
         "exp2" => Op::Exp2,
         "log2" => Op::Log2,

@@ -40,6 +40,7 @@ pub fn leaves<'m>(layout: Layout<'m>, ty: Ty<'m>) -> Result<Vec<Leaf>> {
     Ok(match ty.shape() {
         Shape::Void => Vec::new(),
         Shape::Float => vec![Leaf::whole(Type::F32, 0)],
+        Shape::Double => vec![Leaf::whole(Type::F64, 0)],
         Shape::Pointer(_) | Shape::Event => vec![Leaf::whole(Type::I64, 0)],
         Shape::Integer(bits @ ..=64) => vec![Leaf::integer(bits, 0)],
         Shape::Integer(bits) => {

@@ -20,7 +20,7 @@ fn each_fault_is_named() {
             "extern constant int v; kernel void k(global int *p) { *p = v; }",
             "undefined variable 'v'",
         ),
-        ("kernel void k(global double *p) { *p = 1; }", "requires cl_khr_fp64"),
+        ("kernel void k(global half *p) { half h = 1; }", "type '__private half' is not allowed"),
         ("kernel void k(read_only image2d_t i) {}", "does not support the type `image2d_t`"),
         (
             "kernel void k(global int *p) { local int a[1 << 29]; *p = a[*p]; }",

@@ -1,0 +1,57 @@
+//! What build options say about floats, as it travels through LLVM.
+
+use llvm_sys::{LLVMFastMathAllowReciprocal, LLVMFastMathApproxFunc, LLVMOpcode};
+
+use super::llvm::{Block, Module, Shape, Value};
+
+/// The attribute of functions compiled with `-cl-fp32-correctly-rounded-divide-sqrt`, as in SPIR.
+const CORRECTLY_ROUNDED: &str = "correctly-rounded-divide-sqrt-fp-math";
+
+/// What a division or a square root must achieve.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Accuracy {
+    Exact,
+    /// OpenCL's default for singles.
+    Bounded,
+    /// A product with the reciprocal will do.
+    Relaxed,
+}
+
+fn is_single(value: Value) -> bool {
+    matches!(value.ty().scalar().shape(), Shape::Float)
+}
+
+/// Marks the divisions and roots that may be inexact, unless any function asks for exact ones.
+///
+/// It comes before the optimiser, which narrows a division of doubles to one of singles where
+/// that is the same if exact. The mark is a fast-math flag, since metadata does not survive.
+pub fn allow_default_errors(module: &Module) {
+    let asks =
+        |function: Value| function.text_attribute(CORRECTLY_ROUNDED).is_some_and(|it| it == "true");
+    if module.functions().any(asks) {
+        return;
+    }
+    for inst in module.functions().flat_map(Value::blocks).flat_map(Block::instructions) {
+        let is_root =
+            || inst.callee().is_some_and(|callee| callee.name().starts_with("llvm.sqrt."));
+        if is_single(inst) && (inst.opcode() == Some(LLVMOpcode::LLVMFDiv) || is_root()) {
+            inst.add_fast_math_flag(LLVMFastMathApproxFunc);
+        }
+    }
+}
+
+pub fn accuracy(inst: Value) -> Accuracy {
+    if !is_single(inst) {
+        Accuracy::Exact
+    } else if inst.has_fast_math_flag(LLVMFastMathAllowReciprocal) {
+        Accuracy::Relaxed
+    } else if inst.has_fast_math_flag(LLVMFastMathApproxFunc) {
+        Accuracy::Bounded
+    } else {
+        Accuracy::Exact
+    }
+}
+
+pub fn flushes_denormals(kernel: Value) -> bool {
+    kernel.text_attribute("denormal-fp-math-f32").is_some_and(|mode| !mode.starts_with("ieee"))
+}
