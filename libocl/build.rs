@@ -1,4 +1,6 @@
 //! Compiles each file of `cl/` to bitcode, and lists the functions that it defines.
+//!
+//! The files of `cl/real/` are compiled once for each floating-point type.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -10,9 +12,26 @@ const CLANG: &str = "clang-19";
 const NM: &str = "llvm-nm-19";
 
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall -Werror \
-    -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 -finclude-default-header \
-    -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
+    -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 \
+    -finclude-default-header -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
+    -fdenormal-fp-math-f32=dynamic \
     -fno-strict-float-cast-overflow -relaxed-aliasing -no-enable-noundef-analysis";
+
+/// Each folder, with the further flags of each compilation of its files.
+const VARIANTS: [(&str, &[&str]); 3] = [
+    ("cl", &[]),
+    ("cl/real", &["-DREAL_BITS=32", "-Wdouble-promotion"]),
+    ("cl/real", &["-DREAL_BITS=64"]),
+];
+
+fn sources(folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).expect("the folder exists");
+    let files = entries.map(|entry| entry.expect("the folder is readable").path());
+    let mut sources: Vec<_> =
+        files.filter(|path| path.extension() == Some("cl".as_ref())).collect();
+    sources.sort();
+    sources
+}
 
 fn run(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
@@ -25,17 +44,15 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let headers =
         Path::new(run(Command::new(CLANG).arg("-print-resource-dir")).trim()).join("include");
-    let files =
-        fs::read_dir("cl").expect("cl/ exists").map(|entry| entry.expect("cl/ is readable").path());
-    let mut sources: Vec<_> =
-        files.filter(|path| path.extension() == Some("cl".as_ref())).collect();
-    sources.sort();
+    let compilations = VARIANTS
+        .into_iter()
+        .flat_map(|(folder, flags)| sources(folder).into_iter().map(move |path| (path, flags)));
 
     let (mut parts, mut symbols) = (String::new(), Vec::new());
-    for (index, source) in sources.iter().enumerate() {
+    for (index, (source, flags)) in compilations.enumerate() {
         let bitcode = out.join(format!("{index}.bc"));
         let mut clang = Command::new(CLANG);
-        clang.args(FLAGS.split_whitespace()).arg("-isystem").arg(&headers);
+        clang.args(FLAGS.split_whitespace()).args(flags).arg("-isystem").arg(&headers);
         run(clang.arg(source).arg("-o").arg(&bitcode));
         write!(parts, "include_bytes!({bitcode:?}),").expect("a string grows");
         let names =

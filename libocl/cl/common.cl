@@ -1,6 +1,6 @@
 // Common and geometric functions.
 
-#include "math.h"
+#include "real/math.h"
 
 BUILTIN float min(float x, float y) { return __builtin_fminf(x, y); }
 BUILTIN float max(float x, float y) { return __builtin_fmaxf(x, y); }

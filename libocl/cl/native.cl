@@ -1,15 +1,15 @@
 // Math functions of reduced accuracy.
 
-#include "libocl.h"
+#include "real/math.h"
 
 BUILTIN float native_sin(float x) { return __gen_sin(x); }
 BUILTIN float native_cos(float x) { return __gen_cos(x); }
 BUILTIN float native_tan(float x) { return __gen_sin(x) * __gen_reciprocal(__gen_cos(x)); }
 BUILTIN float native_divide(float x, float y) { return x * __gen_reciprocal(y); }
 BUILTIN float native_powr(float x, float y) { return __gen_exp2(y * __gen_log2(x)); }
-BUILTIN float native_log(float x) { return __gen_log2(x) * M_LN2_F; }
+BUILTIN float native_log(float x) { return __gen_log2(x) * LN_2_0; }
 BUILTIN float native_log2(float x) { return __gen_log2(x); }
-BUILTIN float native_log10(float x) { return __gen_log2(x) * (M_LN2_F * M_LOG10E_F); }
+BUILTIN float native_log10(float x) { return __gen_log2(x) * LOG10_2_0; }
 
 // The instructions that meet the 8192 ulp of the half_ functions over their whole domain.
 #define BOTH(NAME, VALUE) \
@@ -18,9 +18,9 @@ BUILTIN float native_log10(float x) { return __gen_log2(x) * (M_LN2_F * M_LOG10E
 BOTH(recip, __gen_reciprocal(x))
 BOTH(sqrt, __gen_sqrt(x))
 BOTH(rsqrt, __gen_rsqrt(x))
-BOTH(exp, __gen_exp2(x * M_LOG2E_F))
+BOTH(exp, __gen_exp2(x * LOG2_E_0))
 BOTH(exp2, __gen_exp2(x))
-BOTH(exp10, __gen_exp2(x * (M_LN10_F * M_LOG2E_F)))
+BOTH(exp10, __gen_exp2(x * LOG2_10_0))
 
 // The others have only an absolute error bound, which is too loose near their zeros.
 BUILTIN float half_sin(float x) { return sin(x); }

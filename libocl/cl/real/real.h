@@ -1,0 +1,67 @@
+// The type `real`. Each file of this folder is compiled once with `float` and once with `double`.
+//
+// A literal that both types hold exactly is written as a `float`.
+
+#include "../libocl.h"
+
+#ifndef REAL_BITS
+#define REAL_BITS 32
+#endif
+
+// The head of a number is its top 32 bits, which hold its sign and exponent.
+#if REAL_BITS == 32
+typedef float real;
+typedef uint Bits;
+typedef int SignedBits;
+#define REAL_N(N) float##N
+#define BY_TYPE(FLOAT, DOUBLE) (FLOAT)
+#define CLANG_BUILTIN(NAME) __builtin_##NAME##f
+
+HELPER uint head(real x) { return as_uint(x); }
+HELPER int low_bits(real x) { return as_int(x); }
+HELPER real with_head(real x, uint head) { return as_float(head); }
+#else
+typedef double real;
+typedef ulong Bits;
+typedef long SignedBits;
+#define REAL_N(N) double##N
+#define BY_TYPE(FLOAT, DOUBLE) (DOUBLE)
+#define CLANG_BUILTIN(NAME) __builtin_##NAME
+
+HELPER uint head(real x) { return as_uint2(x).y; }
+HELPER int low_bits(real x) { return as_int2(x).x; }
+HELPER real with_head(real x, uint head) { return as_double((uint2)(low_bits(x), head)); }
+#endif
+
+#define DIGITS BY_TYPE(FLT_MANT_DIG, DBL_MANT_DIG)
+#define BIAS (BY_TYPE(FLT_MAX_EXP, DBL_MAX_EXP) - 1)
+#define EPSILON BY_TYPE(FLT_EPSILON, DBL_EPSILON)
+#define LEAST_NORMAL BY_TYPE(FLT_MIN, DBL_MIN)
+
+// Where the exponent starts in the head.
+#define EXPONENT_SHIFT (DIGITS - 1 - (REAL_BITS - 32))
+
+HELPER Bits bits_of(real x) { return __builtin_astype(x, Bits); }
+HELPER real from_bits(Bits bits) { return __builtin_astype(bits, real); }
+
+// Within one file these would be calls that the optimiser cannot see through.
+#define fabs(...) CLANG_BUILTIN(fabs)(__VA_ARGS__)
+#define fma(...) CLANG_BUILTIN(fma)(__VA_ARGS__)
+#define copysign(...) CLANG_BUILTIN(copysign)(__VA_ARGS__)
+#define trunc(...) CLANG_BUILTIN(trunc)(__VA_ARGS__)
+#define isnan(...) __builtin_isnan(__VA_ARGS__)
+#define isinf(x) (fabs(x) == INFINITY)
+
+// Each is within 1 ulp.
+HELPER real root(real x) { return BY_TYPE(__gen_sqrt(x), __builtin_sqrt(x)); }
+HELPER real reciprocal(real x) { return BY_TYPE(__gen_reciprocal(x), 1.0f / x); }
+
+// a / b to little more than half an ulp, where b and 1 / b are normal and a / b is finite.
+HELPER real quotient(real a, real b) {
+#if REAL_BITS == 32
+    real inverse = reciprocal(b), estimate = a * inverse;
+    return fma(fma(-estimate, b, a), inverse, estimate);
+#else
+    return a / b;
+#endif
+}
