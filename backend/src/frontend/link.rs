@@ -50,6 +50,7 @@ fn undefined<'m>(module: &'m Module) -> impl Iterator<Item = Value<'m>> {
 
 /// Defines every function that libocl has, or has the scalar form of.
 pub fn add_built_ins(module: &mut Module) -> Result<(), Error> {
+    super::relaxed::choose_built_ins(module);
     let mut tried = FxHashSet::default();
     loop {
         for function in undefined(module).collect::<Vec<_>>() {

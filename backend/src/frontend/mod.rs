@@ -9,6 +9,7 @@ mod lower;
 mod mangling;
 mod objects;
 mod options;
+mod relaxed;
 #[cfg(test)]
 mod tests;
 

@@ -154,6 +154,9 @@ impl<'m> Value<'m> {
             LLVMIsDeclaration(raw) == 0 && LLVMGetLinkage(raw) == LLVMLinkage::LLVMExternalLinkage
         }
         fn set_linkage(raw: LLVMIsAGlobalValue, linkage: LLVMLinkage) -> () { LLVMSetLinkage(raw, linkage) }
+        fn set_callee(raw: LLVMIsACallInst, function: Self) -> () {
+            LLVMSetOperand(raw, LLVMGetNumOperands(raw) as u32 - 1, function.0)
+        }
         fn initializer(raw: LLVMIsAGlobalVariable) -> Option<Self> { Self::from_raw(LLVMGetInitializer(raw)) }
         /// The type of what a variable holds.
         fn stored_type(raw: LLVMIsAGlobalVariable | LLVMIsAAllocaInst) -> Ty<'m> {

@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod lowering;
+mod relaxed;
 
 use cruller_backend::ir;
 use cruller_gen::chip::Chip;
