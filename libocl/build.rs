@@ -13,6 +13,8 @@ const NM: &str = "llvm-nm-19";
 
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall -Werror \
     -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 \
+    -cl-ext=+__opencl_c_images,+cl_khr_depth_images \
+    -cl-ext=+__opencl_c_3d_image_writes,+cl_khr_3d_image_writes \
     -finclude-default-header -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
     -fdenormal-fp-math-f32=dynamic \
     -fno-strict-float-cast-overflow -relaxed-aliasing -no-enable-noundef-analysis";

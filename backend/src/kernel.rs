@@ -2,18 +2,16 @@
 
 use cruller_gen::chip::Chip;
 use cruller_gen::isa;
-use cruller_gen::program::Kernel;
+use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
 
 use crate::Error;
 use crate::allocate::allocate;
-use crate::ir::{Function, KernelInfo, Module, Op};
+use crate::ir::{Block, Function, KernelInfo, Module, Op};
 use crate::machine::{GRF, emit};
 use crate::passes::divergence::Divergence;
 use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
 use crate::select::{Payload, select};
 
-/// Indices from 240 on have special meanings (Mesa's `brw_eu_defines.h`, binding table indices).
-const MAX_SURFACES: u64 = 240;
 /// Half the register file; OpenCL's 1,024 bytes of arguments take less.
 const MAX_CONSTANT_BYTES: u64 = 64 * GRF as u64;
 /// The largest that MEDIA_VFE_STATE can describe.
@@ -57,10 +55,15 @@ fn compile_at(
 ) -> Result<Option<Kernel>, Error> {
     let generation = chip.generation();
     legalize(&mut function, simd.into());
+    let payload = Payload::of(&function);
+    let buffers = payload.surfaces.iter().filter(|&&surface| !is_image(info, surface));
+    within("buffers", buffers.count() as u64, MAX_SURFACES as u64)?;
+    if !payload.fits_tables() {
+        // OpenCL has the launch fail, not the build. The kernel keeps its tables and needs no body.
+        function.blocks = vec![Block::default()];
+    }
     let divergence = Divergence::analyze(&mut function);
     function.verify()?;
-    let payload = Payload::of(&function);
-    within("buffers", payload.surfaces.len() as u64, MAX_SURFACES)?;
     within("bytes of arguments", 4 * payload.constants.len() as u64, MAX_CONSTANT_BYTES)?;
 
     let selected = select(&function, &divergence, &payload, generation, simd)?;
@@ -76,12 +79,19 @@ fn compile_at(
         constants: payload.constants,
         local_id_dimensions: payload.local_id_dimensions,
         surfaces: payload.surfaces,
+        samplers: payload.samplers,
         local_bytes: info.local_bytes,
         scratch_bytes: allocation.scratch_bytes,
         private_bytes: private_bytes_per_thread(&function, simd.into()),
         uses_barrier: function.insts().any(|inst| inst.op == Op::Barrier),
         queries_group: info.queries_group,
     }))
+}
+
+fn is_image(info: &KernelInfo, surface: Surface) -> bool {
+    let Surface::Argument(index) = surface else { return false };
+    let declared = info.signature.arguments.get(usize::from(index));
+    declared.is_some_and(|declared| matches!(declared.kind, ArgumentKind::Image(..)))
 }
 
 fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), Error> {

@@ -4,16 +4,24 @@
 //! That is the order in which MEDIA_CURBE_LOAD delivers cross-thread and per-thread data.
 
 pub mod binary;
+mod image;
 
 use serde::{Deserialize, Serialize};
 
 use crate::chip::Chip;
+pub use image::{Addressing, ImageAccess, ImageFact, ImageType, Sampler, Sampling};
 
 /// The size of a general register.
 pub const REGISTER_BYTES: u32 = 32;
 
 /// The alignment of the largest OpenCL C type, and so of each local-memory argument.
 pub const MAX_TYPE_ALIGNMENT: u32 = 128;
+
+/// Binding-table indices from here on have special meanings (Mesa, `anv_private.h`).
+pub const MAX_SURFACES: usize = 240;
+
+/// As many as a message's descriptor can name.
+pub const MAX_SAMPLERS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -43,6 +51,8 @@ pub struct Kernel {
     pub local_id_dimensions: u32,
     /// The binding table.
     pub surfaces: Vec<Surface>,
+    /// The sampler table. If either table is too long, the kernel cannot be launched.
+    pub samplers: Vec<Sampler>,
     /// Local memory that the kernel declares. Local-memory arguments come after it.
     pub local_bytes: u32,
     /// Hardware scratch space that each thread needs, before rounding to a size the chip offers.
@@ -80,6 +90,8 @@ pub enum ArgumentKind {
     GlobalBuffer,
     ConstantBuffer,
     LocalBuffer,
+    Image(ImageType, ImageAccess),
+    Sampler,
 }
 
 /// One half of a 64-bit quantity.
@@ -106,6 +118,14 @@ pub enum Constant {
     LocalOffset {
         argument: u16,
     },
+    Image {
+        argument: u16,
+        fact: ImageFact,
+    },
+    /// The [`Sampling`] of a sampler argument.
+    Sampling {
+        argument: u16,
+    },
     WorkDimensions,
     LocalSize(u8),
     GlobalSize(u8, Half),
@@ -117,12 +137,12 @@ pub enum Constant {
     FirstGlobalId(u8, Half),
 }
 
-/// Memory that a kernel reaches. In a binding table it is a raw surface.
+/// Memory that a kernel reaches. In a binding table, all but images are raw surfaces.
 ///
 /// A kernel may also reach any buffer by its address, so all of them must be resident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Surface {
-    /// A global or constant buffer argument.
+    /// An image, or a global or constant buffer.
     Argument(u16),
     /// [`Program::data`].
     Data,

@@ -14,7 +14,10 @@ pub enum Error {
     OutOfHostMemory = CL_OUT_OF_HOST_MEMORY,
     ProfilingInfoNotAvailable = CL_PROFILING_INFO_NOT_AVAILABLE,
     MemCopyOverlap = CL_MEM_COPY_OVERLAP,
+    ImageFormatMismatch = CL_IMAGE_FORMAT_MISMATCH,
+    ImageFormatNotSupported = CL_IMAGE_FORMAT_NOT_SUPPORTED,
     BuildProgramFailure = CL_BUILD_PROGRAM_FAILURE,
+    MapFailure = CL_MAP_FAILURE,
     MisalignedSubBufferOffset = CL_MISALIGNED_SUB_BUFFER_OFFSET,
     WaitListFailed = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
     KernelArgInfoNotAvailable = CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
@@ -29,6 +32,9 @@ pub enum Error {
     InvalidCommandQueue = CL_INVALID_COMMAND_QUEUE,
     InvalidHostPtr = CL_INVALID_HOST_PTR,
     InvalidMemObject = CL_INVALID_MEM_OBJECT,
+    InvalidImageFormatDescriptor = CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+    InvalidImageSize = CL_INVALID_IMAGE_SIZE,
+    InvalidSampler = CL_INVALID_SAMPLER,
     InvalidBinary = CL_INVALID_BINARY,
     InvalidBuildOptions = CL_INVALID_BUILD_OPTIONS,
     InvalidCompilerOptions = CL_INVALID_COMPILER_OPTIONS,
@@ -51,6 +57,7 @@ pub enum Error {
     InvalidOperation = CL_INVALID_OPERATION,
     InvalidBufferSize = CL_INVALID_BUFFER_SIZE,
     InvalidProperty = CL_INVALID_PROPERTY,
+    InvalidImageDescriptor = CL_INVALID_IMAGE_DESCRIPTOR,
 }
 
 impl Error {

@@ -44,7 +44,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-D__OPENCL_VERSION__=300",
     // Clang and the header take SPIR to mean that every optional feature is there.
     "-U__SPIR__",
-    "-U__IMAGE_SUPPORT__",
+    // Clang defines only the extensions that change the language.
+    "-Dcl_khr_image2d_from_buffer=1",
 ];
 
 /// The shim's `Host`.

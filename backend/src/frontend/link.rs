@@ -4,7 +4,7 @@ use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 use rustc_hash::FxHashSet;
 
 use super::llvm::{Block, Builder, Module, Shape, Value};
-use super::lower::{is_primitive, is_pure_primitive};
+use super::lower::{SAMPLER_INITIALIZER, is_primitive, is_pure_primitive};
 use super::{Error, mangling};
 
 /// Drops what no kernel reaches, and refuses recursion in the rest.
@@ -98,10 +98,13 @@ fn define_lane_by_lane<'m>(module: &'m Module, function: Value<'m>) -> Option<()
 pub fn set_attributes(module: &Module) {
     for function in module.functions() {
         let (removed, added) = if !function.is_declaration() {
-            (&["noinline", "optnone"][..], "alwaysinline")
+            (&["noinline", "optnone"][..], &["alwaysinline"][..])
         } else if is_pure_primitive(&function.name()) {
             // Clang takes every function for convergent, as a barrier is.
-            (&["convergent"][..], "speculatable")
+            (&["convergent"][..], &["speculatable"][..])
+        } else if function.name() == SAMPLER_INITIALIZER {
+            // Clang says nothing of it. With no value, `memory` means that it touches none.
+            (&[][..], &["speculatable", "memory", "nounwind", "willreturn"][..])
         } else {
             continue;
         };
@@ -109,7 +112,7 @@ pub fn set_attributes(module: &Module) {
         for value in calls.chain([function]) {
             removed.iter().for_each(|attribute| value.remove_attribute(attribute));
         }
-        function.add_attribute(added);
+        added.iter().for_each(|attribute| function.add_attribute(attribute));
     }
 }
 

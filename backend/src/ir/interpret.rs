@@ -24,6 +24,8 @@ pub enum Trap {
     OutOfBounds(String),
     #[error("`{0}` is misaligned")]
     Misaligned(String),
+    #[error("the interpreter has no images")]
+    Image,
     #[error("reached unreachable code")]
     Unreachable,
     #[error("still running after {MAX_BLOCKS} blocks")]
@@ -81,6 +83,7 @@ impl Environment {
             Op::GroupId(dimension) => self.group_id[usize::from(dimension)].into(),
             Op::ThreadId | Op::LaneId => 0,
             Op::Fence(_) | Op::Barrier => return Ok(Vec::new()),
+            Op::Image(..) => return Err(Trap::Image),
             Op::Call(callee) => return self.run(module, &module.functions[callee], args),
             Op::Load(..) | Op::Store(..) | Op::Atomic(..) | Op::Message(..) => {
                 return self.access(inst, args);

@@ -1,6 +1,6 @@
 //! Operations.
 
-use cruller_gen::program::{Constant, Half, Surface};
+use cruller_gen::program::{Constant, Half, Sampler, Surface};
 use serde::{Deserialize, Serialize};
 
 use super::{Type, Value};
@@ -108,6 +108,8 @@ pub enum Op {
     Store(Space, u32),
     /// Takes a pointer to an `I32`, then [`Atomic::operands`]; gives the old value.
     Atomic(Space, Atomic),
+    /// Takes the coordinates of a texel of this argument, whose channels are four `I32`s.
+    Image(u16, Texel),
     /// Orders this work-item's memory accesses.
     Fence(Fence),
     /// Waits for the work-group. It orders no memory: put a `Fence` before it.
@@ -202,10 +204,21 @@ pub enum Message {
     Atomic(Atomic),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Texel {
+    /// At `F32` coordinates.
+    Sample(Sampler),
+    /// At `I32` coordinates. Outside the image it gives the border colour.
+    Load,
+    /// Takes `I32` coordinates, then the channels.
+    Write,
+}
+
 impl Op {
     /// Whether the results depend on the arguments and the work-item alone.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Self::Load(..) | Self::Message(..))
+        !self.has_effect() && !matches!(self, Self::Load(..) | Self::Image(..) | Self::Message(..))
     }
 
     /// Whether it must run even if nothing uses its results.
@@ -214,6 +227,7 @@ impl Op {
             Self::Store(..) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier | Self::Call(_) => {
                 true
             }
+            Self::Image(_, texel) => texel == Texel::Write,
             Self::Message(_, message) => !matches!(message, Message::Read | Message::ReadBytes(_)),
             _ => false,
         }

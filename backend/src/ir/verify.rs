@@ -1,7 +1,7 @@
 //! Checks types, and that each definition dominates its uses.
 
 use super::cfg::Dominators;
-use super::{BlockId, Exit, Function, Inst, Message, Op, Type, Value, VarMap};
+use super::{BlockId, Exit, Function, Inst, Message, Op, Texel, Type, Value, VarMap};
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid IR in {function}, {block}: {problem}: {culprit}")]
@@ -107,6 +107,13 @@ fn is_well_typed(inst: &Inst) -> bool {
                 && storable(&args[1..])
         }
         Atomic(_, atomic) => results == [I32] && args == [I64, I32, I32][..=atomic.operands()],
+        Image(_, texel) => {
+            let ty = if let Texel::Sample(_) = texel { Type::F32 } else { I32 };
+            let (sent, returned) = if texel == Texel::Write { (4, 0) } else { (0, 4) };
+            (sent + 1..=sent + 3).contains(&args.len())
+                && args.iter().all(|&arg| arg == ty)
+                && results == [I32; 4][..returned]
+        }
         Fence(_) | Barrier => args.is_empty() && results.is_empty(),
         Call(_) => true,
         Op::Message(target, message) => {

@@ -7,7 +7,7 @@ mod operand;
 use std::ops::Range;
 
 use cruller_gen::chip::Generation;
-use cruller_gen::isa::message::Message;
+use cruller_gen::isa::message::{Message, MessageDescriptor};
 use cruller_gen::isa::{self, Instruction, Opcode, Register, Type};
 use smallvec::SmallVec;
 
@@ -121,11 +121,20 @@ impl Inst {
         response: &[Reg],
         payloads: [&[Reg]; 2],
     ) -> Result<Self, isa::Error> {
+        let descriptor = message.pack(generation, !payloads[1].is_empty())?;
+        Ok(Self::send_packed(descriptor, lanes, response, payloads))
+    }
+
+    pub fn send_packed(
+        descriptor: MessageDescriptor,
+        lanes: Lanes,
+        response: &[Reg],
+        payloads: [&[Reg]; 2],
+    ) -> Self {
         let split = !payloads[1].is_empty();
-        let descriptor = message.pack(generation, split)?;
         let unset = Register::null(Type::UD);
         let whole = |&reg: &Reg| Operand::from(View::new(reg, Type::UD, 1));
-        Ok(Self {
+        Self {
             role: Role::Send { split: payloads[0].len() },
             template: lanes.apply(Instruction::send(
                 lanes.count,
@@ -136,7 +145,7 @@ impl Inst {
             )),
             dsts: response.iter().map(|reg| Def { operand: whole(reg), begins: true }).collect(),
             srcs: payloads.into_iter().flatten().map(whole).collect(),
-        })
+        }
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Reg> {

@@ -65,7 +65,7 @@ impl Selector<'_> {
     }
 
     /// Registers for one part of a message. A message has at least eight lanes, enabled or not.
-    fn staging(&mut self, lanes: Lanes, bytes_per_lane: u32) -> View {
+    pub(super) fn staging(&mut self, lanes: Lanes, bytes_per_lane: u32) -> View {
         let bytes = u32::from(lanes.count).max(GRF / 4) * bytes_per_lane;
         View::new(
             self.function.new_reg(RegInfo { bytes, per_lane: false, fixed: None }),
@@ -80,7 +80,7 @@ impl Selector<'_> {
         *def = Def { operand: dst.retyped(def.operand.ty()).into(), begins };
     }
 
-    fn payload_part(&mut self, lanes: Lanes, value: Value) -> Reg {
+    pub(super) fn payload_part(&mut self, lanes: Lanes, value: Value) -> Reg {
         match self.operand(value).view() {
             Some(view)
                 if lanes.count == self.function.simd

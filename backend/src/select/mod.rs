@@ -5,6 +5,7 @@ mod arithmetic;
 mod doubles;
 mod exact;
 mod flags;
+mod images;
 mod messages;
 mod operands;
 mod payload;
@@ -86,6 +87,7 @@ impl<'a> Selector<'a> {
     fn instruction(&mut self, inst: &'a ir::Inst) -> Result<(), isa::Error> {
         match inst.op {
             Op::Message(target, message) => return self.access(inst, target, message),
+            Op::Image(image, texel) => return self.image(inst, image, texel),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
             Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => {

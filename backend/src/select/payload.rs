@@ -1,8 +1,8 @@
 //! What a kernel asks of the runtime, and so where its inputs are when a thread starts.
 
-use cruller_gen::program::{Constant, Surface};
+use cruller_gen::program::{Constant, MAX_SAMPLERS, MAX_SURFACES, Sampler, Surface};
 
-use crate::ir::{Function, Op, Target};
+use crate::ir::{Function, Op, Target, Texel};
 use crate::machine::GRF;
 
 #[derive(Default)]
@@ -10,6 +10,7 @@ pub struct Payload {
     pub constants: Vec<Constant>,
     pub local_id_dimensions: u32,
     pub surfaces: Vec<Surface>,
+    pub samplers: Vec<Sampler>,
 }
 
 impl Payload {
@@ -17,22 +18,27 @@ impl Payload {
         let mut payload = Self::default();
         for inst in function.insts() {
             match inst.op {
-                Op::Input(constant) if !payload.constants.contains(&constant) => {
-                    payload.constants.push(constant)
-                }
+                Op::Input(constant) => include(&mut payload.constants, constant),
                 Op::LocalId(dimension) => {
                     payload.local_id_dimensions =
                         payload.local_id_dimensions.max(u32::from(dimension) + 1);
                 }
-                Op::Message(Target::Surface(surface), _)
-                    if !payload.surfaces.contains(&surface) =>
-                {
-                    payload.surfaces.push(surface);
+                Op::Message(Target::Surface(surface), _) => include(&mut payload.surfaces, surface),
+                Op::Image(image, texel) => {
+                    include(&mut payload.surfaces, Surface::Argument(image));
+                    if let Texel::Sample(sampler) = texel {
+                        include(&mut payload.samplers, sampler);
+                    }
                 }
                 _ => {}
             }
         }
         payload
+    }
+
+    /// Whether messages can name every surface and sampler.
+    pub fn fits_tables(&self) -> bool {
+        self.surfaces.len() <= MAX_SURFACES && self.samplers.len() <= MAX_SAMPLERS
     }
 
     /// A constant's byte offset in the register file.
@@ -49,6 +55,16 @@ impl Payload {
 
     pub(super) fn binding(&self, surface: Surface) -> u8 {
         position(&self.surfaces, &surface) as u8
+    }
+
+    pub(super) fn sampler_index(&self, sampler: Sampler) -> u8 {
+        position(&self.samplers, &sampler) as u8
+    }
+}
+
+fn include<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }
 

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use super::{Error, payload};
 use crate::command::Simd;
 use crate::gem::{Buffer, Gpu, Span, Zone};
-use crate::program::{Constant, Data, Kernel, Program, Surface};
+use crate::program::{Constant, Data, Kernel, Program, Sampler, Surface};
 
 const CODE_ALIGNMENT: usize = 64;
 /// Mapped memory after the last kernel, for the instruction prefetcher to run on into.
 const PREFETCH_BYTES: usize = 512;
-/// Binding-table indices from here on have special meanings (Mesa, `anv_private.h`).
-const MAX_SURFACES: usize = 240;
 /// The registers that a payload may fill: all but r0.
 const PAYLOAD_REGISTERS: u32 = 127;
 
@@ -66,10 +64,15 @@ fn is_consistent(kernel: &Kernel) -> bool {
         Surface::Argument(index) => has_argument(index),
         Surface::Data | Surface::Private => true,
     };
+    let has_sampler = |sampler| match sampler {
+        Sampler::Argument(index) => has_argument(index),
+        Sampler::Literal(_) => true,
+    };
     let has_constant = |&constant: &Constant| match constant {
-        Constant::Value { argument, .. } | Constant::LocalOffset { argument } => {
-            has_argument(argument)
-        }
+        Constant::Value { argument, .. }
+        | Constant::LocalOffset { argument }
+        | Constant::Image { argument, .. }
+        | Constant::Sampling { argument } => has_argument(argument),
         Constant::Address(surface, _) => has_surface(surface),
         Constant::WorkDimensions => true,
         Constant::LocalSize(axis)
@@ -83,7 +86,7 @@ fn is_consistent(kernel: &Kernel) -> bool {
         && kernel.local_id_dimensions <= 3
         && payload::cross_thread_registers(kernel) + payload::per_thread_registers(kernel)
             <= PAYLOAD_REGISTERS
-        && kernel.surfaces.len() <= MAX_SURFACES
+        && kernel.samplers.iter().copied().all(has_sampler)
         && kernel.surfaces.iter().copied().all(has_surface)
         && kernel.constants.iter().all(has_constant)
 }

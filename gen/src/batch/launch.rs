@@ -5,9 +5,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::range::{Range, Slice};
-use super::{Error, Executable};
+use super::{Error, Executable, ImageArgument};
 use crate::gem::{Buffer, Gpu, Residency, Span, Zone};
-use crate::program::{Kernel, Surface};
+use crate::program::{Kernel, MAX_SAMPLERS, MAX_SURFACES, Sampler, Sampling, Surface};
 use crate::state::{LocalSize, ScratchSize};
 
 /// The largest private surface: the size of raw surface that every generation has (Mesa, `isl.c`).
@@ -21,6 +21,8 @@ pub enum Argument {
     Local {
         offset: u32,
     },
+    Image(Box<ImageArgument>),
+    Sampler(Sampling),
 }
 
 /// Memory for hardware threads, shared by launches that run one after another. It only grows.
@@ -66,6 +68,12 @@ impl Launch {
         let (kernel, generation) = (&executable.kernel, gpu.generation());
         if range.group_items().div_ceil(kernel.simd) > gpu.max_group_threads() {
             return Err(Error::TooLarge("threads in a group"));
+        }
+        if kernel.surfaces.len() > MAX_SURFACES {
+            return Err(Error::TooLarge("buffers and images"));
+        }
+        if kernel.samplers.len() > MAX_SAMPLERS {
+            return Err(Error::TooLarge("samplers"));
         }
         let local_size =
             u32::try_from(local_bytes).ok().and_then(|bytes| LocalSize::holding(generation, bytes));
@@ -132,6 +140,22 @@ impl Launch {
         }
     }
 
+    pub(super) fn image(&self, surface: Surface) -> Option<&ImageArgument> {
+        let Surface::Argument(index) = surface else { return None };
+        let Argument::Image(image) = &self.arguments[usize::from(index)] else { return None };
+        Some(image)
+    }
+
+    pub(super) fn sampling(&self, sampler: Sampler) -> Sampling {
+        match sampler {
+            Sampler::Literal(sampling) => sampling,
+            Sampler::Argument(index) => match self.arguments[usize::from(index)] {
+                Argument::Sampler(sampling) => sampling,
+                _ => Sampling(0),
+            },
+        }
+    }
+
     /// Adds all that the kernel can reach, whether by a surface or by its address.
     pub(super) fn make_resident(&self, residency: &mut Residency) {
         for span in self.executable.data.iter().chain([&self.executable.code]) {
@@ -150,7 +174,8 @@ impl Argument {
     fn span(&self) -> Option<&Span> {
         match self {
             Self::Buffer(span) => span.as_ref(),
-            Self::Value(_) | Self::Local { .. } => None,
+            Self::Image(image) => Some(&image.span),
+            Self::Value(_) | Self::Local { .. } | Self::Sampler(_) => None,
         }
     }
 }

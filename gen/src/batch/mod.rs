@@ -5,6 +5,7 @@
 
 mod commands;
 mod executable;
+mod image;
 mod launch;
 mod payload;
 mod range;
@@ -13,6 +14,7 @@ use std::io;
 use std::sync::Arc;
 
 pub use executable::Executable;
+pub use image::ImageArgument;
 pub use launch::{Argument, Launch, Workspace};
 pub use range::Range;
 
@@ -177,14 +179,32 @@ impl Batch {
         let generation = self.gpu.generation();
         let mut entries = smallvec::SmallVec::<[u32; 16]>::new();
         for &surface in &launch.kernel().surfaces {
-            let (address, bytes) =
-                launch.span(surface).map_or((0, 0), |span| (span.address(), span.bytes()));
-            let state = SurfaceState::raw_buffer(generation, address, bytes, commands::MOCS);
+            let raw = || {
+                let (address, bytes) =
+                    launch.span(surface).map_or((0, 0), |span| (span.address(), span.bytes()));
+                SurfaceState::raw_buffer(generation, address, bytes, commands::MOCS)
+            };
+            let state = launch.image(surface).map_or_else(raw, ImageArgument::state);
             entries.push(self.surfaces.add(generation, &state)?);
         }
         let offset = self.surfaces.align();
         self.surfaces.0.extend(entries);
         Ok(offset)
+    }
+
+    fn add_samplers(&mut self, launch: &Launch) -> Result<u32, LayoutError> {
+        let samplers = &launch.kernel().samplers;
+        if samplers.is_empty() {
+            return Ok(0);
+        }
+        let border = self.dynamic.align();
+        self.dynamic.0.extend(image::BORDER_COLOUR);
+        let table = self.dynamic.align();
+        for &sampler in samplers {
+            let state = image::sampler_state(launch.sampling(sampler), border);
+            state.pack(self.gpu.generation(), &mut self.dynamic.0)?;
+        }
+        Ok(table)
     }
 
     fn add_curbe(&mut self, launch: &Launch, slice: &Slice) -> std::ops::Range<u32> {
@@ -203,6 +223,7 @@ impl Batch {
             kernel_offset: launch.executable.code.address(),
             kernel_sets_denormals: true,
             binding_table_offset: binding_table,
+            sampler_offset: self.add_samplers(launch)?,
             cross_thread_registers: payload::cross_thread_registers(kernel),
             per_thread_registers: payload::per_thread_registers(kernel),
             group_threads: launch.group_threads(),

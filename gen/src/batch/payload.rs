@@ -2,7 +2,7 @@
 
 use super::launch::{Argument, Launch};
 use super::range::Slice;
-use crate::program::{Constant, Half, Kernel, REGISTER_BYTES};
+use crate::program::{Constant, Half, Kernel, REGISTER_BYTES, Sampler, Surface};
 
 const REGISTER_DWORDS: usize = REGISTER_BYTES as usize / 4;
 
@@ -70,6 +70,10 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
             Argument::Local { offset } => offset,
             _ => 0,
         },
+        Constant::Image { argument, fact } => {
+            launch.image(Surface::Argument(argument)).map_or(0, |image| image.fact(fact))
+        }
+        Constant::Sampling { argument } => launch.sampling(Sampler::Argument(argument)).0.into(),
         Constant::WorkDimensions => range.dimensions,
         Constant::LocalSize(axis) => range.local[usize::from(axis)],
         Constant::GlobalSize(axis, half) => pick(whole.global, axis, half),

@@ -108,6 +108,13 @@ impl Image {
         }
     }
 
+    /// Bytes from one slice or layer to the next, on the plane that is then tiled.
+    pub fn slice_pitch(&self) -> u64 {
+        let unit =
+            if self.arrangement == Arrangement::Line { self.texel.bytes } else { self.pitch };
+        u64::from(self.layer_pitch) * u64::from(unit)
+    }
+
     /// The surface of an image from [`new`](Self::new). A tiled one starts on a page.
     pub fn state(&self, address: u64, mocs: u32) -> SurfaceState {
         let (generation, [width, height, depth]) = (self.generation, self.size);

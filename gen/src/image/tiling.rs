@@ -9,6 +9,7 @@ values! {
 
 /// A Y tile is a row of columns this wide.
 const COLUMN_BYTES: u64 = 16;
+const X_TILE_BYTES: u64 = Tiling::X.tile()[0] as u64;
 
 impl Tiling {
     /// A tile's width in bytes, and its height.
@@ -20,18 +21,29 @@ impl Tiling {
         }
     }
 
+    /// How many bytes of a row lie side by side, from byte `x` on.
+    #[inline]
+    pub fn run(self, x: u64) -> u64 {
+        match self {
+            Self::Linear => u64::MAX,
+            Self::X => X_TILE_BYTES - x % X_TILE_BYTES,
+            Self::Y => COLUMN_BYTES - x % COLUMN_BYTES,
+        }
+    }
+
     /// Where byte `x` of row `y` lies, in an image whose rows are `pitch` bytes long.
     #[inline]
     pub fn offset(self, pitch: u32, x: u64, y: u64) -> u64 {
-        let (pitch, [width, height]) = (u64::from(pitch), self.tile().map(u64::from));
-        let tiled = |column| {
+        let pitch = u64::from(pitch);
+        let tiled = |tiling: Self, column| {
+            let [width, height] = tiling.tile().map(u64::from);
             let tile = y / height * height * pitch + x / width * PAGE_BYTES;
             tile + x % width / column * column * height + y % height * column + x % column
         };
         match self {
             Self::Linear => y * pitch + x,
-            Self::X => tiled(width),
-            Self::Y => tiled(COLUMN_BYTES),
+            Self::X => tiled(Self::X, X_TILE_BYTES),
+            Self::Y => tiled(Self::Y, COLUMN_BYTES),
         }
     }
 }

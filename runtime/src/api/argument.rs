@@ -129,6 +129,10 @@ impl<T> In<T> {
         (!self.is_null()).then(|| unsafe { slice::from_raw_parts(self.0, length) })
     }
 
+    pub fn first(&self) -> Option<&T> {
+        self.slice(1)?.first()
+    }
+
     /// A list that must be null exactly if it is empty.
     pub fn list(&self, length: cl_uint, error: Error) -> Result<&[T]> {
         require(self.is_null() == (length == 0), error)?;

@@ -1,7 +1,7 @@
 //! Listing devices, and what they report.
 
 use cruller_gen::language;
-use cruller_gen::program::MAX_TYPE_ALIGNMENT;
+use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT};
 use opencl_sys::*;
 
 use super::argument::Out;
@@ -52,6 +52,7 @@ pub fn info(device: Ref<Device>, name: cl_device_info) -> Result<Info> {
     identity(&device, name)
         .or_else(|| language_support(name))
         .or_else(|| capability(&device, name))
+        .or_else(|| image_support(&device, name))
         .or_else(|| absent_feature(name))
         .ok_or(Error::InvalidValue)
 }
@@ -155,11 +156,31 @@ fn capability(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
+fn image_support(device: &Device, name: cl_device_info) -> Option<Info> {
+    let limit = |image_type, axis: usize| device.max_image_size(image_type)[axis].into();
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => true.into(),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
+            device.descriptor.max_image_arguments.into()
+        }
+        CL_DEVICE_MAX_SAMPLERS => (MAX_SAMPLERS as u32).into(),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH => limit(ImageType::Plane, 0),
+        CL_DEVICE_IMAGE2D_MAX_HEIGHT => limit(ImageType::Plane, 1),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH => limit(ImageType::Volume, 0),
+        CL_DEVICE_IMAGE3D_MAX_HEIGHT => limit(ImageType::Volume, 1),
+        CL_DEVICE_IMAGE3D_MAX_DEPTH => limit(ImageType::Volume, 2),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => limit(ImageType::PlaneArray, 2),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => limit(ImageType::Buffer, 0),
+        // A linear surface needs only whole texels (BXT PRM volume 2c, RENDER_SURFACE_STATE).
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => 1u32.into(),
+        _ => return None,
+    })
+}
+
 /// The answers that the specification gives for a feature that is not offered.
 fn absent_feature(name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
@@ -167,12 +188,7 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
@@ -186,14 +202,7 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
         | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
         | CL_DEVICE_PRINTF_BUFFER_SIZE
         | CL_DEVICE_PARENT_DEVICE

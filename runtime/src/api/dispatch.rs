@@ -10,6 +10,7 @@ use super::entry::{Creating, Enqueuing, Query, Status, absent, refuse};
 use super::{
     context, device, event, kernel, launch, memory, native, platform, program, queue, transfer,
 };
+use super::{image, image_transfer, sampler};
 use super::{release, retain, set_destructor};
 use crate::core::context::Context;
 use crate::core::event::Event;
@@ -17,6 +18,7 @@ use crate::core::kernel::Kernel;
 use crate::core::memory::Memory;
 use crate::core::program::Program;
 use crate::core::queue::Queue;
+use crate::core::sampler::Sampler;
 use crate::device::Device;
 
 pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatch {
@@ -73,7 +75,6 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clReleaseMemObject: release::<Memory>.status(),
     clSetMemObjectDestructorCallback: set_destructor::<Memory>.status(),
     clGetMemObjectInfo: memory::info.query(),
-    clGetSupportedImageFormats: memory::image_formats.status(),
     clEnqueueReadBuffer: transfer::read.enqueuing(),
     clEnqueueWriteBuffer: transfer::write.enqueuing(),
     clEnqueueCopyBuffer: transfer::copy.enqueuing(),
@@ -84,6 +85,26 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clEnqueueMapBuffer: transfer::map.creating(),
     clEnqueueUnmapMemObject: transfer::unmap.enqueuing(),
     clEnqueueMigrateMemObjects: transfer::migrate.enqueuing(),
+
+    // Images and samplers.
+    clGetSupportedImageFormats: image::formats.status(),
+    clCreateImage: image::create.creating(),
+    clCreateImageWithProperties: image::create_with_properties.creating(),
+    clCreateImage2D: image::create_2d.creating(),
+    clCreateImage3D: image::create_3d.creating(),
+    clGetImageInfo: image::info.query(),
+    clEnqueueReadImage: image_transfer::read.enqueuing(),
+    clEnqueueWriteImage: image_transfer::write.enqueuing(),
+    clEnqueueCopyImage: image_transfer::copy.enqueuing(),
+    clEnqueueCopyImageToBuffer: image_transfer::copy_to_buffer.enqueuing(),
+    clEnqueueCopyBufferToImage: image_transfer::copy_from_buffer.enqueuing(),
+    clEnqueueFillImage: image_transfer::fill.enqueuing(),
+    clEnqueueMapImage: image_transfer::map.creating(),
+    clCreateSampler: sampler::create.creating(),
+    clCreateSamplerWithProperties: sampler::create_with_properties.creating(),
+    clRetainSampler: retain::<Sampler>.status(),
+    clReleaseSampler: release::<Sampler>.status(),
+    clGetSamplerInfo: sampler::info.query(),
 
     // Programs and kernels.
     clCreateProgramWithSource: program::create_with_source.creating(),
@@ -116,26 +137,9 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clCreateSubDevices: absent::<Device, CL_INVALID_VALUE, _>(),
     clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
 
-    // Nor are images, samplers and pipes, so no handle can be one.
-    clCreateImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateImage2D: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateImage3D: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateImageWithProperties: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueReadImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueWriteImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueCopyImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueFillImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueMapImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueCopyImageToBuffer: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueCopyBufferToImage: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateSampler: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateSamplerWithProperties: refuse::<CL_INVALID_OPERATION, _>(),
+    // Nor are pipes, so no handle can be one.
     clCreatePipe: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetImageInfo: refuse::<CL_INVALID_MEM_OBJECT, _>(),
     clGetPipeInfo: refuse::<CL_INVALID_MEM_OBJECT, _>(),
-    clRetainSampler: refuse::<CL_INVALID_SAMPLER, _>(),
-    clReleaseSampler: refuse::<CL_INVALID_SAMPLER, _>(),
-    clGetSamplerInfo: refuse::<CL_INVALID_SAMPLER, _>(),
 
     // Nor is shared virtual memory.
     clSVMAlloc: Some(no_svm_allocation),

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
-use cruller_gen::program::{Argument, ArgumentKind};
+use cruller_gen::program::{Argument, ArgumentKind, ImageAccess};
 use opencl_sys::*;
 
 use super::argument::{In, Out};
@@ -11,6 +11,7 @@ use super::info::Info;
 use crate::core::kernel::{Kernel, Value};
 use crate::core::memory::Memory;
 use crate::core::program::{Origin, Program};
+use crate::core::sampler::Sampler;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
@@ -49,6 +50,7 @@ pub fn set_argument(
     size: usize,
     value: In<c_void>,
 ) -> Result<()> {
+    let context = &kernel.program.context;
     let value = match declared(&kernel, index)?.kind {
         ArgumentKind::Value { bytes } => {
             require(size == bytes as usize, Error::InvalidArgSize)?;
@@ -62,9 +64,28 @@ pub fn set_argument(
         ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer => {
             require(size == size_of::<cl_mem>(), Error::InvalidArgSize)?;
             let buffer: Option<Ref<Memory>> = value.read().unwrap_or(Ok(None))?;
-            let is_ours = buffer.iter().all(|buffer| buffer.context == kernel.program.context);
-            require(is_ours, Error::InvalidContext)?;
+            if let Some(buffer) = &buffer {
+                require(buffer.as_buffer()?.context == *context, Error::InvalidContext)?;
+            }
             Value::Buffer(buffer.as_ref().map(Arc::downgrade))
+        }
+        ArgumentKind::Image(image_type, access) => {
+            require(size == size_of::<cl_mem>(), Error::InvalidArgSize)?;
+            let image: Ref<Memory> = value.read().ok_or(Error::InvalidArgValue)??;
+            require(image.context == *context, Error::InvalidContext)?;
+            let forbidding = match access {
+                ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
+                ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
+            };
+            let suits = image.as_image()?.description.image_type == image_type;
+            require(suits && image.flags & forbidding == 0, Error::InvalidArgValue)?;
+            Value::Image(Arc::downgrade(&image), access)
+        }
+        ArgumentKind::Sampler => {
+            require(size == size_of::<cl_sampler>(), Error::InvalidArgSize)?;
+            let sampler: Ref<Sampler> = value.read().ok_or(Error::InvalidArgValue)??;
+            require(sampler.context == *context, Error::InvalidContext)?;
+            Value::Sampler(sampler.sampling)
         }
     };
     kernel.set_argument(index as usize, value);
@@ -96,12 +117,16 @@ pub fn argument_info(
     require(kernel.program.offers_argument_info(), Error::KernelArgInfoNotAvailable)?;
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::from(match argument.kind {
-            ArgumentKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgumentKind::GlobalBuffer => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::GlobalBuffer | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgumentKind::ConstantBuffer => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::LocalBuffer => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => CL_KERNEL_ARG_ACCESS_NONE.into(),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::from(match argument.kind {
+            ArgumentKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
         CL_KERNEL_ARG_TYPE_NAME => argument.type_name.as_str().into(),
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             // The answer is a `cl_bitfield`, though `opencl-sys` gives these constants 32 bits.

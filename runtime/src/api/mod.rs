@@ -8,6 +8,8 @@ mod device;
 mod dispatch;
 mod entry;
 mod event;
+mod image;
+mod image_transfer;
 mod info;
 mod kernel;
 mod launch;
@@ -16,6 +18,7 @@ mod native;
 mod platform;
 mod program;
 mod queue;
+mod sampler;
 mod transfer;
 
 pub use dispatch::DISPATCH;

@@ -41,7 +41,7 @@ pub fn enqueue(
 
     let mut bytes = given.to_vec();
     for (buffer, offset) in buffers.iter().zip(offsets) {
-        require(buffer.context == queue.context, Error::InvalidContext)?;
+        require(buffer.as_buffer()?.context == queue.context, Error::InvalidContext)?;
         let place = bytes.get_mut(offset..).and_then(|rest| rest.first_chunk_mut());
         *place.ok_or(Error::InvalidValue)? = buffer.start().get().expose_provenance().to_ne_bytes();
     }

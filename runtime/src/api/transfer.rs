@@ -1,4 +1,4 @@
-//! Commands that move the contents of buffers.
+//! Commands that move the contents of buffers, and those that apply to any memory object.
 
 use std::ffi::c_void;
 
@@ -6,46 +6,68 @@ use opencl_sys::*;
 
 use super::argument::{Handles, In, Out};
 use super::queue::Order;
+use crate::core::block::Block;
 use crate::core::event::Event;
-use crate::core::memory::{HostPointer, Mapping, Memory};
+use crate::core::mapping::Intent;
+use crate::core::memory::{HostPointer, Memory};
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
-use crate::core::transfer::{Block, Place};
+use crate::core::transfer::Place;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
-const FORBIDS_READING: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
-const FORBIDS_WRITING: cl_mem_flags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+pub(super) const FORBIDS_READING: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+pub(super) const FORBIDS_WRITING: cl_mem_flags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 
-/// Part of a buffer, unless the buffer has one of the `forbidding` flags.
-fn in_buffer(
+/// Part of an object, unless it has one of the `forbidding` flags.
+pub(super) fn in_object(
+    queue: &Queue,
+    object: &Ref<Memory>,
+    block: Block,
+    forbidding: cl_mem_flags,
+) -> Result<Place> {
+    require(object.context == queue.context, Error::InvalidContext)?;
+    let place = Place::in_object(object, block)?;
+    require(object.flags & forbidding == 0, Error::InvalidOperation)?;
+    Ok(place)
+}
+
+pub(super) fn in_buffer(
     queue: &Queue,
     buffer: &Ref<Memory>,
     block: Block,
     forbidding: cl_mem_flags,
 ) -> Result<Place> {
-    require(buffer.context == queue.context, Error::InvalidContext)?;
-    let place = Place::in_buffer(buffer, block)?;
-    require(buffer.flags & forbidding == 0, Error::InvalidOperation)?;
-    Ok(place)
+    buffer.as_buffer().and_then(|_| in_object(queue, buffer, block, forbidding))
 }
 
-fn on_host(pointer: *const c_void, block: Block) -> Result<Place> {
+pub(super) fn on_host(pointer: *const c_void, block: Block) -> Result<Place> {
     let pointer = HostPointer::new(pointer.cast_mut()).ok_or(Error::InvalidValue)?;
     // SAFETY: the application lends the memory until the command ends.
     Ok(unsafe { Place::on_host(pointer, block) })
 }
 
-fn rectangle(origin: &In<usize>, region: &In<usize>, row: usize, slice: usize) -> Result<Block> {
-    let triple = |values: &In<usize>| {
-        values.slice(3).and_then(|values| values.try_into().ok()).ok_or(Error::InvalidValue)
-    };
-    Block::rectangle(triple(origin)?, triple(region)?, row, slice)
+pub(super) fn triple(values: &In<usize>) -> Result<[usize; 3]> {
+    values.slice(3).and_then(|values| values.try_into().ok()).ok_or(Error::InvalidValue)
 }
 
-fn copy_between_buffers(from: Place, to: Place) -> Result<Work> {
+fn rectangle(origin: &In<usize>, region: &In<usize>, row: usize, slice: usize) -> Result<Block> {
+    Block::rectangle(triple(origin)?, triple(region)?, [row, slice])
+}
+
+pub(super) fn copy_between_objects(from: Place, to: Place) -> Result<Work> {
+    require(from.extent() == to.extent(), Error::InvalidValue)?;
     require(!from.overlaps(&to), Error::MemCopyOverlap)?;
     Ok(from.copy_to(to))
+}
+
+/// What a map's flags ask for, and the flags of an object that forbid it.
+pub(super) fn map_intent(flags: cl_map_flags) -> Result<(Intent, cl_mem_flags)> {
+    let discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    require(discards || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0, Error::InvalidValue)?;
+    let forbidding = if flags & CL_MAP_READ != 0 { FORBIDS_READING } else { 0 }
+        | if flags & !CL_MAP_READ != 0 { FORBIDS_WRITING } else { 0 };
+    Ok((Intent { discards, writes: flags != CL_MAP_READ }, forbidding))
 }
 
 pub fn read(
@@ -87,7 +109,7 @@ pub fn copy(
 ) -> Result<()> {
     let from = in_buffer(&queue, &source, Block::linear(source_offset, size)?, 0)?;
     let to = in_buffer(&queue, &target, Block::linear(target_offset, size)?, 0)?;
-    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER, copy_between_buffers(from, to)?)
+    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER, copy_between_objects(from, to)?)
 }
 
 pub fn read_rectangle(
@@ -146,7 +168,7 @@ pub fn copy_rectangle(
     let to = rectangle(&target_origin, &region, target_row, target_slice)?;
     require(source != target || from.shares_a_pitch_with(&to), Error::InvalidValue)?;
     let (from, to) = (in_buffer(&queue, &source, from, 0)?, in_buffer(&queue, &target, to, 0)?);
-    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER_RECT, copy_between_buffers(from, to)?)
+    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER_RECT, copy_between_objects(from, to)?)
 }
 
 pub fn fill(
@@ -179,14 +201,11 @@ pub fn map(
     event: Out<cl_event>,
 ) -> Result<*mut c_void> {
     let order = Order::new(count, list, event)?.blocking(blocking);
-    let discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    let is_valid = discards || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
-    require(is_valid && size > 0, Error::InvalidValue)?;
-    let forbidding = if flags & CL_MAP_READ != 0 { FORBIDS_READING } else { 0 }
-        | if flags & !CL_MAP_READ != 0 { FORBIDS_WRITING } else { 0 };
-    in_buffer(&queue, &buffer, Block::linear(offset, size)?, forbidding)?;
-    let mapping = Mapping { offset, size, discards, writes: flags != CL_MAP_READ };
-    let pointer = buffer.map(mapping, |work| order.enqueue(&queue, CL_COMMAND_MAP_BUFFER, work))?;
+    let ((intent, forbidding), block) = (map_intent(flags)?, Block::linear(offset, size)?);
+    require(size > 0, Error::InvalidValue)?;
+    in_buffer(&queue, &buffer, block, forbidding)?;
+    let enqueue = |work| order.enqueue(&queue, CL_COMMAND_MAP_BUFFER, work);
+    let (pointer, _) = buffer.map([block; 2], intent, enqueue)?;
     Ok(pointer.get().cast())
 }
 

@@ -53,6 +53,11 @@ impl Context {
         Ok(Object::new(Self { devices, properties: properties.to_vec(), scheduler }))
     }
 
+    /// Whether every device takes a memory object of this size.
+    pub fn can_allocate(&self, bytes: usize) -> bool {
+        self.devices.iter().all(|device| bytes as u64 <= device.max_buffer_bytes)
+    }
+
     pub fn index_of(&self, device: &Ref<Device>) -> Result<usize> {
         self.devices.iter().position(|ours| ours == device).ok_or(Error::InvalidDevice)
     }

@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use cruller_gen::batch::{self, Argument, Executable, Launch, Range};
-use cruller_gen::program::{self, ArgumentKind, MAX_TYPE_ALIGNMENT, Signature};
+use cruller_gen::program::{
+    self, ArgumentKind, ImageAccess, MAX_TYPE_ALIGNMENT, Sampling, Signature,
+};
 use smallvec::SmallVec;
 
 use super::memory::Memory;
@@ -20,6 +22,8 @@ pub enum Value {
     Bytes(SmallVec<[u8; 16]>),
     /// The specification does not let a kernel keep a buffer alive.
     Buffer(Option<Weak<Object<Memory>>>),
+    Image(Weak<Object<Memory>>, ImageAccess),
+    Sampler(Sampling),
     Local {
         bytes: u64,
     },
@@ -117,6 +121,11 @@ impl Kernel {
                     let buffer = buffers.push_mut(buffer.upgrade().ok_or(Error::InvalidMemObject)?);
                     Argument::Buffer(Some(buffer.span(queue.engine)))
                 }
+                Value::Image(image, access) => {
+                    let image = buffers.push_mut(image.upgrade().ok_or(Error::InvalidMemObject)?);
+                    Argument::Image(Box::new(image.image_argument(queue.engine, *access)?))
+                }
+                Value::Sampler(sampling) => Argument::Sampler(*sampling),
                 // An offset that does not fit fails the launch by its total.
                 Value::Local { bytes } => Argument::Local { offset: local.add(*bytes) as u32 },
             })

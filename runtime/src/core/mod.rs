@@ -1,17 +1,23 @@
 //! The objects behind the handles, and what they do.
 
+pub mod block;
 mod cache;
 pub mod compiler;
 pub mod context;
 pub mod event;
+pub mod image;
+pub mod image_format;
 pub mod kernel;
 mod known_answer;
 pub mod local_size;
+pub mod mapping;
 pub mod memory;
 pub mod platform;
 pub mod program;
 pub mod queue;
+pub mod sampler;
 pub mod scheduler;
 mod spawn;
+mod storage;
 pub mod transfer;
 mod write_maps;

@@ -1,147 +1,154 @@
 //! Copies and fills. The CPU does them, since it shares the GPU's memory.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use cruller_gen::image::Tiling;
+
+use super::block::Block;
 use super::memory::{HostPointer, Memory};
 use super::scheduler::Work;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
-/// A box of bytes, as offsets. Its rows are in rising order and do not overlap.
-#[derive(Clone, Copy)]
-pub struct Block {
-    start: usize,
-    end: usize,
-    /// Bytes in a row, rows in a slice, and slices.
-    extent: [usize; 3],
-    row_pitch: usize,
-    slice_pitch: usize,
-}
-
-impl Block {
-    /// Unlike a rectangle, it may be empty.
-    pub fn linear(start: usize, size: usize) -> Result<Self> {
-        let end = start.checked_add(size).ok_or(Error::InvalidValue)?;
-        Ok(Self { start, end, extent: [size, 1, 1], row_pitch: size, slice_pitch: size })
-    }
-
-    /// A pitch of 0 leaves no gaps.
-    pub fn rectangle(
-        origin: [usize; 3],
-        extent: [usize; 3],
-        row_pitch: usize,
-        slice_pitch: usize,
-    ) -> Result<Self> {
-        let checked = || {
-            let row_pitch = if row_pitch == 0 { extent[0] } else { row_pitch };
-            let rows = row_pitch.checked_mul(extent[1])?;
-            let slice_pitch = if slice_pitch == 0 { rows } else { slice_pitch };
-            let is_valid = !extent.contains(&0)
-                && row_pitch >= extent[0]
-                && slice_pitch >= rows
-                && slice_pitch.is_multiple_of(row_pitch);
-            is_valid.then_some(())?;
-            let offset = |[x, y, z]: [usize; 3]| {
-                z.checked_mul(slice_pitch)?.checked_add(y.checked_mul(row_pitch)?)?.checked_add(x)
-            };
-            let start = offset(origin)?;
-            let end = start.checked_add(offset([extent[0], extent[1] - 1, extent[2] - 1])?)?;
-            Some(Self { start, end, extent, row_pitch, slice_pitch })
-        };
-        checked().ok_or(Error::InvalidValue)
-    }
-
-    pub fn shares_a_pitch_with(&self, other: &Self) -> bool {
-        self.row_pitch == other.row_pitch || self.slice_pitch == other.slice_pitch
-    }
-
-    fn rows(self, base: usize) -> impl Iterator<Item = Range<usize>> {
-        let [bytes, rows, slices] = self.extent;
-        (0..slices).flat_map(move |slice| {
-            (0..rows).map(move |row| {
-                let start = base + self.start + slice * self.slice_pitch + row * self.row_pitch;
-                start..start + bytes
-            })
-        })
-    }
-}
+/// Tiles are visited in patches of this many bytes and rows, which stay in the CPU's first cache.
+const PATCH: [usize; 2] = [512, 8];
+/// The usual run of bytes in a tile, which is worth copying without a call.
+const COLUMN_BYTES: usize = 16;
 
 /// A block of memory that stays valid for as long as this does.
+#[derive(Clone)]
 pub struct Place {
     base: HostPointer,
+    /// Where the bytes would be without tiling.
     block: Block,
-    _owner: Option<Ref<Memory>>,
+    tiling: Tiling,
+    _owner: Option<Arc<dyn Send + Sync>>,
 }
 
 impl Place {
-    pub fn in_buffer(buffer: &Ref<Memory>, block: Block) -> Result<Self> {
-        require(block.end <= buffer.size, Error::InvalidValue)?;
-        Ok(Self { base: buffer.start(), block, _owner: Some(buffer.clone()) })
+    /// A block of an image must have the image's pitches.
+    pub fn in_object(object: &Ref<Memory>, block: Block) -> Result<Self> {
+        require(block.end() <= object.size, Error::InvalidValue)?;
+        let (base, tiling) = (object.start(), object.tiling());
+        Ok(Self { base, block, tiling, _owner: Some(object.clone()) })
     }
 
     /// # Safety
     /// The block must stay valid until the work that is made from this has been done.
     pub unsafe fn on_host(base: HostPointer, block: Block) -> Self {
-        Self { base, block, _owner: None }
+        Self { base, block, tiling: Tiling::Linear, _owner: None }
     }
 
-    /// The address of each row.
-    fn rows(&self) -> impl Iterator<Item = Range<usize>> {
-        self.block.rows(self.base.get().addr())
+    pub(super) fn keeping(self, owner: Arc<dyn Send + Sync>) -> Self {
+        Self { _owner: Some(owner), ..self }
     }
 
-    fn pointer_to(&self, row: &Range<usize>) -> *mut u8 {
-        self.base.get().with_addr(row.start)
+    pub fn extent(&self) -> [usize; 3] {
+        self.block.extent()
+    }
+
+    /// The same bytes as one slice, if it has several of one row each and is not tiled.
+    pub fn with_layers_as_rows(self) -> Self {
+        match self.tiling {
+            Tiling::Linear => Self { block: self.block.with_layers_as_rows(), ..self },
+            _ => self,
+        }
+    }
+
+    pub(super) fn start_and_pitches(&self) -> (HostPointer, [usize; 2]) {
+        (self.base.offset(self.block.start()), self.block.pitches())
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let mut theirs = other.rows().peekable();
-        self.rows().any(|ours| {
-            while theirs.next_if(|row| row.end <= ours.start).is_some() {}
-            theirs.peek().is_some_and(|row| row.start < ours.end)
-        })
+        let [ours, theirs] = [self, other].map(|place| place.block.moved(place.base.get().addr()));
+        ours.overlaps(theirs)
+    }
+
+    /// Gives, for each byte of a row, its address and how many bytes lie side by side from there.
+    fn row(&self, row: usize, slice: usize) -> impl Fn(usize) -> (*mut u8, usize) {
+        let (start, [pitch, _]) = (self.block.row_start(row, slice), self.block.pitches());
+        let (base, tiling) = (self.base.get(), self.tiling);
+        let (left, y) =
+            if tiling == Tiling::Linear { (start, 0) } else { (start % pitch, start / pitch) };
+        move |byte| {
+            let x = (left + byte) as u64;
+            let offset = tiling.offset(pitch as u32, x, y as u64);
+            (base.wrapping_add(offset as usize), tiling.run(x) as usize)
+        }
+    }
+
+    /// Visits every byte once, as parts of rows: the bytes, the row and the slice.
+    fn each_part(&self, is_tiled: bool, mut visit: impl FnMut(Range<usize>, usize, usize)) {
+        let [bytes, rows, slices] = self.extent();
+        let [width, height] = if is_tiled { PATCH } else { [bytes.max(1), rows] };
+        let pieces =
+            |all: usize, each| (0..all).step_by(each).map(move |at| at..all.min(at + each));
+        for slice in 0..slices {
+            for band in pieces(rows, height) {
+                for part in pieces(bytes, width) {
+                    band.clone().for_each(|row| visit(part.clone(), row, slice));
+                }
+            }
+        }
     }
 
     pub fn copy_to(self, target: Self) -> Work {
-        self.copy(target, false)
+        Work::Host(Box::new(move || self.copy_now(&target, false)))
     }
 
     /// Copies only if there is a difference, so the target may be read-only until there is one.
     pub fn update(self, target: Self) -> Work {
-        self.copy(target, true)
+        Work::Host(Box::new(move || self.copy_now(&target, true)))
     }
 
-    fn copy(self, target: Self, compares: bool) -> Work {
-        assert_eq!(self.block.extent, target.block.extent);
-        Work::Host(Box::new(move || {
-            for (from, to) in self.rows().zip(target.rows()) {
-                let (bytes, from, to) =
-                    (from.len(), self.pointer_to(&from), target.pointer_to(&to));
+    pub(super) fn copy_now(&self, target: &Self, compares: bool) {
+        assert_eq!(self.extent(), target.extent());
+        let is_tiled = [self.tiling, target.tiling] != [Tiling::Linear; 2];
+        self.each_part(is_tiled, |mut part, row, slice| {
+            let (source, target) = (self.row(row, slice), target.row(row, slice));
+            while !part.is_empty() {
+                let ((from, readable), (to, writable)) = (source(part.start), target(part.start));
+                let bytes = part.len().min(readable).min(writable);
                 // SAFETY: both places are valid. They may be the same, if the host memory is lent.
                 unsafe {
                     if !compares || libc::memcmp(from.cast(), to.cast(), bytes) != 0 {
-                        to.copy_from(from, bytes);
+                        move_bytes(from, to, bytes);
                     }
                 }
+                part.start += bytes;
             }
-        }))
+        });
     }
 
-    /// The pattern's size must be a power of two.
+    /// The pattern's size must be a power of two, and in an image that of a texel.
     pub fn fill(self, pattern: &[u8]) -> Work {
         const CHUNK_BYTES: usize = 4096;
-        let chunk =
-            pattern.repeat(self.block.extent[0].clamp(1, CHUNK_BYTES).div_ceil(pattern.len()));
+        let chunk = pattern.repeat(self.extent()[0].clamp(1, CHUNK_BYTES).div_ceil(pattern.len()));
         Work::Host(Box::new(move || {
-            for row in self.rows() {
-                for start in row.clone().step_by(chunk.len()) {
-                    let part = start..row.end.min(start + chunk.len());
-                    // SAFETY: the place is valid, and the part is no longer than the chunk.
-                    unsafe {
-                        self.pointer_to(&part).copy_from_nonoverlapping(chunk.as_ptr(), part.len())
-                    };
+            self.each_part(self.tiling != Tiling::Linear, |mut part, row, slice| {
+                let target = self.row(row, slice);
+                while !part.is_empty() {
+                    let (to, writable) = target(part.start);
+                    let bytes = part.len().min(writable).min(chunk.len());
+                    // SAFETY: the place is valid, and the chunk is long enough.
+                    unsafe { move_bytes(chunk.as_ptr(), to, bytes) };
+                    part.start += bytes;
                 }
-            }
+            })
         }))
+    }
+}
+
+/// # Safety
+/// As for [`std::ptr::copy`].
+unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    type Column = [u8; COLUMN_BYTES];
+    // SAFETY: the caller's contract; an array of bytes has no alignment.
+    unsafe {
+        match bytes {
+            COLUMN_BYTES => to.cast::<Column>().write(from.cast::<Column>().read()),
+            _ => to.copy_from(from, bytes),
+        }
     }
 }

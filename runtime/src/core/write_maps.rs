@@ -1,27 +1,25 @@
-//! The parts of a buffer and its sub-buffers that are mapped for writing. No two may overlap.
+//! The parts of a storage that are mapped for writing. No two may overlap.
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::block::Block;
 use crate::error::{Error, Result, require};
 use crate::lock;
 
 #[derive(Clone, Default)]
-pub struct WriteMaps(Arc<Mutex<Vec<Range<usize>>>>);
+pub struct WriteMaps(Arc<Mutex<Vec<Block>>>);
 
 /// Keeps other maps for writing off some bytes, until it is dropped.
 pub struct Reservation {
     maps: WriteMaps,
-    bytes: Range<usize>,
+    bytes: Block,
 }
 
 impl WriteMaps {
-    pub fn reserve(&self, bytes: Range<usize>) -> Result<Reservation> {
+    pub fn reserve(&self, bytes: Block) -> Result<Reservation> {
         let mut taken = lock(&self.0);
-        let is_free =
-            taken.iter().all(|other| other.end <= bytes.start || bytes.end <= other.start);
-        require(is_free, Error::InvalidOperation)?;
-        taken.push(bytes.clone());
+        require(!taken.iter().any(|other| other.overlaps(bytes)), Error::InvalidOperation)?;
+        taken.push(bytes);
         Ok(Reservation { maps: self.clone(), bytes })
     }
 }

@@ -23,6 +23,16 @@ pub struct VectorWidths {
     pub double: u32,
 }
 
+/// In texels. Sources: RENDER_SURFACE_STATE in the BYT PRM, volume 2d, and the BXT PRM, volume 2c.
+pub struct ImageLimits {
+    /// The width and height of 1D and 2D images.
+    pub side: usize,
+    pub volume_side: usize,
+    /// Slices or layers.
+    pub depth: usize,
+    pub buffer: usize,
+}
+
 pub struct Descriptor {
     pub max_group_size: usize,
     pub group_size_multiple: usize,
@@ -37,6 +47,9 @@ pub struct Descriptor {
     pub local_bytes: u64,
     pub max_parameter_bytes: usize,
     pub max_constant_arguments: u32,
+    /// Of those that a kernel reads, and of those that it writes.
+    pub max_image_arguments: u32,
+    pub images: ImageLimits,
     pub queue_properties: cl_command_queue_properties,
     pub atomics: cl_device_atomic_capabilities,
     pub fences: cl_device_atomic_capabilities,
@@ -56,6 +69,8 @@ const COMMON: Descriptor = Descriptor {
     local_bytes: LocalSize::MAX_BYTES as u64,
     max_parameter_bytes: 1024,
     max_constant_arguments: 16,
+    max_image_arguments: 128,
+    images: ImageLimits { side: 16384, volume_side: 2048, depth: 2048, buffer: 1 << 27 },
     queue_properties: CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
     atomics: CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
     fences: CL_DEVICE_ATOMIC_ORDER_RELAXED
@@ -71,6 +86,7 @@ const GEN9: Descriptor = Descriptor {
     // 64 ways of 2 KiB in each of 2, 4, 8 or 12 banks (Mesa, `intel_l3_config.c` and
     // `intel_device_info.c`).
     cache_bytes_by_gt: [256 * KIB, 512 * KIB, 1024 * KIB, 1536 * KIB],
+    images: ImageLimits { volume_side: 16384, ..COMMON.images },
     ..COMMON
 };
 

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use cruller_gen::command::Simd;
 use cruller_gen::fork::{PerProcess, Process};
 use cruller_gen::gem::Gpu;
+use cruller_gen::program::ImageType;
 
 use crate::error::Error;
 use crate::lock;
@@ -68,6 +69,19 @@ impl Device {
             *is_reopened = true;
         }
         Ok(())
+    }
+
+    /// Columns, rows, and slices or layers.
+    pub fn max_image_size(&self, image_type: ImageType) -> [usize; 3] {
+        const LARGEST_TEXEL_BYTES: usize = 16;
+        let limits = &self.descriptor.images;
+        match image_type {
+            ImageType::Buffer => {
+                [limits.buffer.min(self.max_buffer_bytes as usize / LARGEST_TEXEL_BYTES), 1, 1]
+            }
+            ImageType::Volume => [limits.volume_side, limits.volume_side, limits.depth],
+            _ => [limits.side, limits.side, limits.depth],
+        }
     }
 
     /// The part of L3 that caches data.

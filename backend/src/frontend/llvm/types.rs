@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::marker::PhantomData;
 
+use cruller_gen::program::{ImageAccess, ImageType};
 use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
@@ -20,6 +21,8 @@ pub enum Shape<'m> {
     Pointer(u32),
     /// OpenCL's `event_t`, which has a pointer's size.
     Event,
+    Image(ImageType, ImageAccess),
+    Sampler,
     Vector(Ty<'m>, u32),
     Array(Ty<'m>, u64),
     Struct(Vec<Ty<'m>>),
@@ -53,10 +56,16 @@ impl<'m> Ty<'m> {
                         fields.map(|i| Self::new(LLVMStructGetTypeAtIndex(raw, i))).collect(),
                     )
                 }
-                LLVMTargetExtTypeKind
-                    if CStr::from_ptr(LLVMGetTargetExtTypeName(raw)) == c"spirv.Event" =>
-                {
-                    Shape::Event
+                LLVMTargetExtTypeKind => {
+                    let numbers = 0..LLVMGetTargetExtTypeNumIntParams(raw);
+                    let numbers: Vec<_> =
+                        numbers.map(|i| LLVMGetTargetExtTypeIntParam(raw, i)).collect();
+                    match CStr::from_ptr(LLVMGetTargetExtTypeName(raw)).to_bytes() {
+                        b"spirv.Event" => Shape::Event,
+                        b"spirv.Image" => image(&numbers).unwrap_or(Shape::Other),
+                        b"spirv.Sampler" => Shape::Sampler,
+                        _ => Shape::Other,
+                    }
                 }
                 _ => Shape::Other,
             }
@@ -67,6 +76,24 @@ impl<'m> Ty<'m> {
     pub fn scalar(self) -> Self {
         if let Shape::Vector(element, _) = self.shape() { element } else { self }
     }
+}
+
+/// From the operands of SPIR-V's `OpTypeImage`. No image has several samples.
+fn image<'m>(operands: &[u32]) -> Option<Shape<'m>> {
+    let &[dimensions, _depth, arrayed, 0, _sampled, _format, access] = operands else {
+        return None;
+    };
+    let image_type = match (dimensions, arrayed) {
+        (0, 0) => ImageType::Line,
+        (0, 1) => ImageType::LineArray,
+        (1, 0) => ImageType::Plane,
+        (1, 1) => ImageType::PlaneArray,
+        (2, 0) => ImageType::Volume,
+        (5, 0) => ImageType::Buffer,
+        _ => return None,
+    };
+    let access = [ImageAccess::ReadOnly, ImageAccess::WriteOnly].get(access as usize)?;
+    Some(Shape::Image(image_type, *access))
 }
 
 impl std::fmt::Display for Ty<'_> {

@@ -7,7 +7,7 @@ use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMLoad};
 use super::bits::BitString;
 use super::memory::{Place, offset_terms};
 use super::shape::{Leaf, leaves};
-use super::{Lowering, Result, data};
+use super::{Lowering, Result, data, image};
 use crate::frontend::llvm;
 
 impl<'m> Lowering<'_, 'm> {
@@ -24,6 +24,9 @@ impl<'m> Lowering<'_, 'm> {
                 ArgumentKind::LocalBuffer => {
                     let offset = self.build.input(Constant::LocalOffset { argument });
                     vec![self.build.pack(offset, Space::Local.tag().into())]
+                }
+                ArgumentKind::Image(..) | ArgumentKind::Sampler => {
+                    vec![image::name_of_argument(argument)]
                 }
                 ArgumentKind::Value { .. } if kernel.by_value_type(argument.into()).is_none() => {
                     self.read_argument(argument, 0, &leaves(self.layout, parameter.ty())?)

@@ -7,7 +7,7 @@ use llvm_sys::LLVMOpcode::{self, *};
 use super::bits::BitString;
 use super::integer::{Sign, Width};
 use super::shape::{lane, leaves, member_range};
-use super::{Lowering, Result, float, primitive, unsupported};
+use super::{Lowering, Result, SAMPLER_INITIALIZER, float, primitive, unsupported};
 use crate::frontend::float_modes::accuracy;
 use crate::frontend::llvm::{self, Shape};
 
@@ -102,6 +102,7 @@ impl<'m> Lowering<'_, 'm> {
                 match (name.strip_prefix("llvm."), name.strip_prefix(primitive::PREFIX)) {
                     (Some(name), _) => self.intrinsic(inst, name, arguments),
                     (_, Some(name)) => self.primitive(inst, name, arguments),
+                    _ if name == SAMPLER_INITIALIZER => self.literal_sampler(operands[0]),
                     _ => unsupported(inst),
                 }
             }

@@ -6,6 +6,7 @@ mod block_copy;
 mod control;
 mod data;
 mod float;
+mod image;
 mod instruction;
 mod integer;
 mod intrinsic;
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 use super::float_modes;
 use super::llvm::{self, Layout, Shape};
 use data::DataBuilder;
+pub use image::SAMPLER_INITIALIZER;
 pub use primitive::is_pure as is_pure_primitive;
 
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +38,8 @@ pub enum Error {
     TooLarge(&'static str),
     #[error("the argument '{0}' is too large to pass by value")]
     LargeArgument(String),
+    #[error("the choice of {0} depends on a value that is not known until the kernel runs")]
+    Unresolved(&'static str),
 }
 
 type Result<T> = std::result::Result<T, Error>;
@@ -46,7 +50,7 @@ fn unsupported<T>(value: llvm::Value) -> Result<T> {
 
 /// Whether a function is one that needs no definition.
 pub fn is_primitive(name: &str) -> bool {
-    name.starts_with("llvm.") || name.starts_with(primitive::PREFIX)
+    name.starts_with("llvm.") || name.starts_with(primitive::PREFIX) || name == SAMPLER_INITIALIZER
 }
 
 pub fn lower(module: &llvm::Module) -> std::result::Result<ir::Module, super::Error> {

@@ -3,7 +3,7 @@
 use cruller_backend::ir::{Fence, Op, Type, Value};
 use cruller_gen::program::Constant;
 
-use super::{Lowering, Result, unsupported};
+use super::{Lowering, Result, image, unsupported};
 use crate::frontend::llvm;
 
 pub const PREFIX: &str = "__gen_";
@@ -30,7 +30,8 @@ fn operation(name: &str) -> Option<Op> {
 
 /// Whether a function is a primitive whose result depends on its arguments and the work-item alone.
 pub fn is_pure(name: &str) -> bool {
-    name.strip_prefix(PREFIX).is_some_and(|name| operation(name).is_none_or(Op::is_pure))
+    let arithmetic = name.strip_prefix(PREFIX).filter(|name| !name.starts_with(image::PREFIX));
+    arithmetic.is_some_and(|name| operation(name).is_none_or(Op::is_pure))
 }
 
 impl<'m> Lowering<'_, 'm> {
@@ -40,6 +41,9 @@ impl<'m> Lowering<'_, 'm> {
         name: &str,
         arguments: &[llvm::Value<'m>],
     ) -> Result<Vec<Value>> {
+        if let Some(name) = name.strip_prefix(image::PREFIX) {
+            return self.image_primitive(call, name, arguments);
+        }
         let Some(op) = operation(name) else {
             return self
                 .work_item_query(name)

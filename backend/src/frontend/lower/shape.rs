@@ -41,7 +41,9 @@ pub fn leaves<'m>(layout: Layout<'m>, ty: Ty<'m>) -> Result<Vec<Leaf>> {
         Shape::Void => Vec::new(),
         Shape::Float => vec![Leaf::whole(Type::F32, 0)],
         Shape::Double => vec![Leaf::whole(Type::F64, 0)],
-        Shape::Pointer(_) | Shape::Event => vec![Leaf::whole(Type::I64, 0)],
+        Shape::Pointer(_) | Shape::Event | Shape::Image(..) | Shape::Sampler => {
+            vec![Leaf::whole(Type::I64, 0)]
+        }
         Shape::Integer(bits @ ..=64) => vec![Leaf::integer(bits, 0)],
         Shape::Integer(bits) => {
             let starts = (0..bits).step_by(DIGIT_BITS as usize);

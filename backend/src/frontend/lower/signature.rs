@@ -22,6 +22,8 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
             Shape::Pointer(GLOBAL) => ArgumentKind::GlobalBuffer,
             Shape::Pointer(CONSTANT) => ArgumentKind::ConstantBuffer,
             Shape::Pointer(LOCAL) => ArgumentKind::LocalBuffer,
+            Shape::Image(image_type, access) => ArgumentKind::Image(image_type, access),
+            Shape::Sampler => ArgumentKind::Sampler,
             Shape::Pointer(_) | Shape::Other => return Err(Error::Type(text(&type_names))),
             _ if layout.size(ty) > MAX_ARGUMENT_BYTES => {
                 return Err(Error::LargeArgument(text(&names)));

@@ -21,7 +21,12 @@ fn each_fault_is_named() {
             "undefined variable 'v'",
         ),
         ("kernel void k(global half *p) { half h = 1; }", "type '__private half' is not allowed"),
-        ("kernel void k(read_only image2d_t i) {}", "does not support the type `image2d_t`"),
+        (
+            "kernel void k(image2d_t a, image2d_t b, global int4 *p) {
+                *p = read_imagei(p->x > 0 ? a : b, p->yz);
+            }",
+            "the choice of image depends on a value that is not known until the kernel runs",
+        ),
         (
             "kernel void k(global int *p) { local int a[1 << 29]; *p = a[*p]; }",
             "local memory take more",
@@ -75,7 +80,7 @@ fn includes_start_from_the_requests_directory() {
 fn only_what_is_offered_is_defined() {
     let source =
         "#if !cl_khr_local_int32_base_atomics || __OPENCL_VERSION__ != 300 || cl_khr_fp64 \
-        || __IMAGE_SUPPORT__ || cl_khr_subgroup_ballot || __opencl_c_atomic_scope_device
+        || !__IMAGE_SUPPORT__ || cl_khr_subgroup_ballot || __opencl_c_atomic_scope_device
         #error
         #endif";
     for version in ["1.0", "1.1", "1.2", "3.0"] {

@@ -1,0 +1,60 @@
+//! The state behind a kernel's images and samplers.
+
+use super::commands::MOCS;
+use crate::gem::Span;
+use crate::image::Image;
+use crate::program::{Addressing, ImageFact, Sampling};
+use crate::state::{AddressMode, Filter, SamplerState, SurfaceState};
+
+/// Transparent black, in every format. The sampler gives an alpha of one if the format has none.
+pub(super) const BORDER_COLOUR: [u32; 4] = [0; 4];
+/// Every coordinate, when minifying and when magnifying.
+const ROUND_ALL: u32 = 0x3f;
+
+#[derive(Clone, Debug)]
+pub struct ImageArgument {
+    pub span: Span,
+    pub layout: Image,
+    /// As OpenCL numbers them.
+    pub channel_order: u16,
+    pub channel_type: u16,
+}
+
+impl ImageArgument {
+    pub(super) fn state(&self) -> SurfaceState {
+        self.layout.state(self.span.address(), MOCS)
+    }
+
+    pub(super) fn fact(&self, fact: ImageFact) -> u32 {
+        let [width, height, depth] = self.layout.size(0);
+        match fact {
+            ImageFact::Width => width,
+            ImageFact::HeightAndDepth => height | depth << 16,
+            ImageFact::Format => u32::from(self.channel_order) | u32::from(self.channel_type) << 16,
+        }
+    }
+}
+
+/// The modes and the rounding are those of Intel's driver (its `sampler.inl`).
+pub(super) fn sampler_state(sampling: Sampling, border_offset: u32) -> SamplerState {
+    let mode = match sampling.addressing() {
+        Addressing::None | Addressing::Clamp => AddressMode::Border,
+        Addressing::Repeat if sampling.is_normalised() => AddressMode::Wrap,
+        Addressing::MirroredRepeat if sampling.is_normalised() => AddressMode::Mirror,
+        // Coordinates that count texels may not repeat (BXT PRM volume 2c, SAMPLER_STATE).
+        _ => AddressMode::Clamp,
+    };
+    let (filter, rounding) =
+        if sampling.is_linear() { (Filter::Linear, ROUND_ALL) } else { (Filter::Nearest, 0) };
+    SamplerState {
+        minify: filter,
+        magnify: filter,
+        rounding,
+        u_mode: mode,
+        v_mode: mode,
+        r_mode: mode,
+        unnormalised: !sampling.is_normalised(),
+        border_offset,
+        ..Default::default()
+    }
+}
