@@ -4,20 +4,28 @@
 mod random_flow;
 mod random_values;
 
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use random_flow::Writer;
+
 const HEADER: &str = "kernels/portable.h";
 const DIRECTORY: &str = "kernels/portable";
+
+fn random_program(name: &str, count: u64, body: fn(&mut Writer) -> String) -> (OsString, String) {
+    let kernel = |seed| random_flow::kernel(&format!("{name}_{seed:02}"), seed, body);
+    (format!("{name}.cl").into(), (0..count).map(kernel).collect())
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={HEADER}");
     println!("cargo::rerun-if-changed={DIRECTORY}");
     let mut programs = vec![
-        ("random_structured.cl".into(), random_flow::structured()),
-        ("random_mixed.cl".into(), random_flow::mixed()),
-        ("random_goto.cl".into(), random_flow::gotos()),
+        random_program("random_structured", 24, Writer::nests),
+        random_program("random_mixed", 12, Writer::mixed),
+        random_program("random_goto", 24, Writer::graph),
     ];
     for entry in fs::read_dir(DIRECTORY)? {
         let entry = entry?;

@@ -13,44 +13,48 @@ const DECLARATIONS: &str = "uint v0 = a, v1 = a >> 5, v2 = a * 7, v3 = a ^ b;\n\
                             uint u0 = b, u1 = b >> 7, u2 = b * 5;\n";
 const RESULT: &str = "return v0 + 3 * v1 + 5 * v2 + 7 * v3 + 11 * u0 + 13 * u1 + 17 * u2;\n";
 
-pub fn structured() -> String {
-    program("random_structured", 24, Writer::nests)
+/// Variables beside the `u`s and `v`s, and statements on them.
+pub trait Values {
+    fn declarations(&self) -> String;
+    fn assignment(&self, random: &mut SmallRng) -> String;
+    /// Folds every variable into `v0`.
+    fn fold(&self) -> String;
 }
 
-pub fn gotos() -> String {
-    program("random_goto", 24, Writer::graph)
+pub fn kernel(name: &str, seed: u64, body: impl FnOnce(&mut Writer) -> String) -> String {
+    let uniform_share = [0.2, 0.5, 0.85][seed as usize % 3];
+    let random = SmallRng::seed_from_u64(seed);
+    let body = body(&mut Writer { random, uniform_share, mixed: None });
+    format!("PORTABLE_ONCE({name}) {{\n{DECLARATIONS}{body}{RESULT}}}\n\n")
 }
 
-/// Either kind of flow, around arithmetic on up to enough variables to spill.
-pub fn mixed() -> String {
-    program("random_mixed", 12, |writer| {
-        let count = [4, 9, 30, 60, 140][writer.below(5) as usize];
-        let variables = Variables::new(&mut writer.random, count);
-        let (start, end) = (variables.declarations(), variables.fold());
-        writer.mixed = Some(variables);
-        let flow = if writer.random.random() { writer.compound(3, false) } else { writer.graph() };
-        start + &flow + &end
-    })
-}
-
-fn program(name: &str, count: u64, body: impl Fn(&mut Writer) -> String) -> String {
-    let kernel = |seed| {
-        let uniform_share = [0.2, 0.5, 0.85][seed as usize % 3];
-        let random = SmallRng::seed_from_u64(seed);
-        let body = body(&mut Writer { random, uniform_share, mixed: None });
-        format!("PORTABLE_ONCE({name}_{seed:02}) {{\n{DECLARATIONS}{body}{RESULT}}}\n\n")
-    };
-    (0..count).map(kernel).collect()
-}
-
-struct Writer {
-    random: SmallRng,
+pub struct Writer {
+    pub random: SmallRng,
     /// How often a variable is chosen among the uniform ones.
     uniform_share: f64,
-    mixed: Option<Variables>,
+    mixed: Option<Box<dyn Values>>,
 }
 
 impl Writer {
+    /// Arithmetic on up to enough variables to spill.
+    pub fn mixed(&mut self) -> String {
+        let variables = self.variables();
+        self.flow_around(variables)
+    }
+
+    pub fn variables(&mut self) -> Variables {
+        let count = [4, 9, 30, 60, 140][self.below(5) as usize];
+        Variables::new(&mut self.random, count)
+    }
+
+    /// Either kind of flow, with statements on these values.
+    pub fn flow_around(&mut self, values: impl Values + 'static) -> String {
+        let (start, end) = (values.declarations(), values.fold());
+        self.mixed = Some(Box::new(values));
+        let flow = if self.random.random() { self.compound(3, false) } else { self.graph() };
+        start + &flow + &end
+    }
+
     fn below(&mut self, limit: u32) -> u32 {
         self.random.random_range(0..limit)
     }
@@ -140,12 +144,12 @@ impl Writer {
         }
     }
 
-    fn nests(&mut self) -> String {
+    pub fn nests(&mut self) -> String {
         (0..3).map(|_| self.compound(3, false)).collect()
     }
 
     /// Blocks joined by arbitrary jumps. Each backward jump is taken at most three times.
-    fn graph(&mut self) -> String {
+    pub fn graph(&mut self) -> String {
         let blocks = 4 + self.below(10);
         let mut text: String = (0..blocks).map(|i| format!("uint taken{i} = 0;\n")).collect();
         for block in 0..blocks {

@@ -3,6 +3,8 @@
 use rand::Rng;
 use rand::rngs::SmallRng;
 
+use crate::random_flow::Values;
+
 const TYPES: [&str; 8] =
     ["signed char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
 const CONSTANTS: [&str; 8] =
@@ -11,16 +13,12 @@ const CONSTANTS: [&str; 8] =
 /// The variables `m0` and up, of which every third stays uniform, and the array `table`.
 pub struct Variables(Vec<&'static str>);
 
-fn pick(random: &mut SmallRng, choices: &[&'static str]) -> &'static str {
+pub fn pick<T: Copy>(random: &mut SmallRng, choices: &[T]) -> T {
     choices[random.random_range(0..choices.len())]
 }
 
-impl Variables {
-    pub fn new(random: &mut SmallRng, count: usize) -> Self {
-        Self((0..count).map(|_| pick(random, &TYPES)).collect())
-    }
-
-    pub fn declarations(&self) -> String {
+impl Values for Variables {
+    fn declarations(&self) -> String {
         let declare = |(i, kind)| {
             let seed = if i % 3 == 0 { "b" } else { "a" };
             format!("{kind} m{i} = ({seed} + {i}) * 0x9e3779b97f4a7c15ul >> {};\n", i % 9)
@@ -28,13 +26,12 @@ impl Variables {
         self.0.iter().enumerate().map(declare).collect::<String>() + "ushort table[4] = {a, b};\n"
     }
 
-    /// Folds every variable into `v0`.
-    pub fn fold(&self) -> String {
+    fn fold(&self) -> String {
         let fold = |i| format!("v0 = v0 * 31 + (uint)m{i} + (uint)((ulong)m{i} >> 32);\n");
         (0..self.0.len()).map(fold).collect::<String>() + "v0 += table[v0 & 3];\n"
     }
 
-    pub fn assignment(&self, random: &mut SmallRng) -> String {
+    fn assignment(&self, random: &mut SmallRng) -> String {
         let target = random.random_range(0..self.0.len());
         let uniform = target % 3 == 0;
         let value = self.expression(random, 2, uniform);
@@ -45,8 +42,14 @@ impl Variables {
             _ => format!("m{target} ^= {value};\n"),
         }
     }
+}
 
-    fn expression(&self, random: &mut SmallRng, depth: u32, uniform: bool) -> String {
+impl Variables {
+    pub fn new(random: &mut SmallRng, count: usize) -> Self {
+        Self((0..count).map(|_| pick(random, &TYPES)).collect())
+    }
+
+    pub fn expression(&self, random: &mut SmallRng, depth: u32, uniform: bool) -> String {
         if depth == 0 {
             let index = random.random_range(0..self.0.len());
             return match random.random_range(0..10) {

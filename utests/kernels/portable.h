@@ -37,6 +37,7 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 #define constant const
+#define global
 #define PORTABLE(name) uint portable_##name(uint a, uint b, uint *trace)
 #define PORTABLE_ONCE PORTABLE
 

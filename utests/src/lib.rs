@@ -3,6 +3,7 @@
 pub mod check;
 pub mod cl;
 pub mod inputs;
+pub mod portable;
 pub mod sgemm;
 
 use opencl_sys::cl_int;

@@ -8,6 +8,7 @@ mod images;
 mod math;
 mod mesa;
 mod piglit;
+mod random;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -47,6 +48,7 @@ const OTHERS: &[Suite] = &[
 /// The long ones come last, and share the time that the others leave.
 const CRULLER: &[Suite] = &[
     piglit::PROFILE,
+    random::SUITE,
     cts::suite("computeinfo"),
     cts::suite("api"),
     cts::suite("basic"),
