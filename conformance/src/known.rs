@@ -1,8 +1,10 @@
 //! Failures that were traced to a suite or to the driver under test, and skips with their reasons.
 
 use cruller_gen::chip::Chip;
+use glob::Pattern;
 use serde::Deserialize;
 
+use crate::admits;
 use crate::error::Error;
 use crate::suites::{Suite, Verdict};
 
@@ -12,9 +14,12 @@ struct Entry {
     /// Each case and its whole symptom, so that a new fault cannot hide behind an old one.
     #[serde(default)]
     cases: Vec<(String, String)>,
-    /// A suite that lists any skip must list all, so that no feature is lost unnoticed.
+    /// Patterns for the cases that may be skipped. Any other skip means that a feature was lost.
     #[serde(default)]
     skips: Vec<String>,
+    /// If empty, every suite that uses the file.
+    #[serde(default)]
+    suites: Vec<String>,
     /// If empty, all the suite's chips.
     #[serde(default)]
     chips: Vec<Chip>,
@@ -26,30 +31,30 @@ pub struct Known(Vec<Entry>);
 impl Known {
     pub fn of(suite: &Suite) -> Result<Self, Error> {
         let malformed = |cause| Error::Known { suite: suite.name, cause };
-        let entries: Vec<Entry> =
+        let mut entries: Vec<Entry> =
             ron::from_str(suite.known).map_err(|cause| malformed(cause.to_string()))?;
         if entries.iter().any(|entry| entry.evidence.trim().is_empty()) {
             return Err(malformed("an entry has no evidence".into()));
         }
+        for skip in entries.iter().flat_map(|entry| &entry.skips) {
+            Pattern::new(skip).map_err(|cause| malformed(format!("{skip}: {cause}")))?;
+        }
+        entries.retain(|entry| admits(&entry.suites, &suite.name.into()));
         Ok(Self(entries))
     }
 
     /// How a verdict differs from what is expected, if it does.
     pub fn surprise(&self, chip: Chip, case: &str, verdict: &Verdict) -> Option<String> {
-        let entries =
-            self.0.iter().filter(|entry| entry.chips.is_empty() || entry.chips.contains(&chip));
-        let skips: Vec<_> = entries.clone().flat_map(|entry| &entry.skips).collect();
-        let must_skip = skips.iter().any(|name| *name == case);
+        let entries = self.0.iter().filter(|entry| admits(&entry.chips, &chip));
+        let mut skips = entries.clone().flat_map(|entry| &entry.skips);
+        let may_skip = skips.any(|skip| Pattern::new(skip).is_ok_and(|skip| skip.matches(case)));
         let expected = entries.flat_map(|entry| &entry.cases).find(|(name, _)| name == case);
         match (verdict, expected) {
             (Verdict::Fail(symptom), Some((_, known))) if symptom == known => None,
             (Verdict::Fail(symptom), _) => Some(format!("FAILED: {symptom}")),
             (Verdict::Pass, Some(_)) => Some("PASSED, but is listed as a known failure".into()),
             (Verdict::Skip, Some(_)) => Some("SKIPPED, but is listed as a known failure".into()),
-            (Verdict::Pass, None) if must_skip => Some("PASSED, but is listed as a skip".into()),
-            (Verdict::Skip, None) if !must_skip && !skips.is_empty() => {
-                Some("SKIPPED, but is not listed as a skip".into())
-            }
+            (Verdict::Skip, None) if !may_skip => Some("SKIPPED, for no listed reason".into()),
             (Verdict::Pass | Verdict::Skip, None) => None,
         }
     }
@@ -67,11 +72,13 @@ mod tests {
 
     #[test]
     fn listed_skips_are_the_only_ones() {
-        let known = parse(r#"[(skips: ["a"], evidence: "needs halves")]"#);
-        assert_eq!(known.surprise(Chip::Skl, "a", &Verdict::Skip), None);
-        assert!(known.surprise(Chip::Skl, "a", &Verdict::Pass).is_some());
+        let known = parse(
+            r#"[(skips: ["a*"], evidence: "needs halves"),
+                (skips: ["b"], suites: ["another"], evidence: "needs pipes")]"#,
+        );
+        assert_eq!(known.surprise(Chip::Skl, "add", &Verdict::Skip), None);
+        assert!(known.surprise(Chip::Skl, "add", &Verdict::Fail("wrong".into())).is_some());
         assert!(known.surprise(Chip::Skl, "b", &Verdict::Skip).is_some());
-        assert_eq!(parse("[]").surprise(Chip::Skl, "b", &Verdict::Skip), None);
     }
 
     #[test]

@@ -23,6 +23,7 @@ pub struct Launcher<'a> {
     /// The folder of all the driver's results.
     pub results: &'a Path,
     pub timeout: Duration,
+    pub build_id: u32,
 }
 
 impl Launcher<'_> {
@@ -37,6 +38,15 @@ impl Launcher<'_> {
     /// The verdict of the last run of a case, if that run finished.
     pub fn recorded(&self, case: &Case) -> Option<Verdict> {
         serde_json::from_slice(&fs::read(self.file(case, "json")).ok()?).ok()
+    }
+
+    fn stamp(&self) -> String {
+        format!("{:08x} {}\n", self.build_id, self.suite.flags)
+    }
+
+    /// Whether the recorded verdict came from this build, with the same flags.
+    pub fn is_current(&self, case: &Case) -> bool {
+        fs::read_to_string(self.file(case, "build")).is_ok_and(|stamp| stamp == self.stamp())
     }
 
     /// Gives no verdict if the time `left` to the suite runs out first.
@@ -83,6 +93,8 @@ impl Launcher<'_> {
             None => (self.suite.judge)(&read(&log)?, status.success()),
         };
         let json = serde_json::to_vec(&verdict).expect("a verdict is plain data");
+        let stamp = self.file(case, "build");
+        fs::write(&stamp, self.stamp()).context("write", &stamp)?;
         fs::write(&record, json).context("write", &record)?;
         Ok(Some(verdict))
     }

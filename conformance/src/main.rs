@@ -1,6 +1,7 @@
 //! Runs test suites on the strict simulator, with Cruller or other drivers, and counts the results.
 
 mod budget;
+mod build_id;
 mod driver;
 mod error;
 mod known;
@@ -106,6 +107,7 @@ fn run(mut options: Options) -> Result<bool, Error> {
     }
     let timeout = Duration::from_secs(options.timeout.unwrap_or(driver.default_timeout_seconds()));
     let simulator = options.simulator.take().unwrap_or(companion(simulator::LIBRARY)?);
+    let build_id = build_id::of(driver, &simulator)?;
     options.folders.simulator = simulator.clone();
     let results = options.results.take().unwrap_or(companion("../conformance")?);
     let mut results = driver.results(&results);
@@ -118,8 +120,14 @@ fn run(mut options: Options) -> Result<bool, Error> {
     let mut plan = Vec::new();
     for suite in suites.iter().filter(|suite| admits(&options.suite, &suite.name.into())) {
         for &chip in suite.chips.iter().filter(|chip| admits(&options.chip, chip)) {
-            let launcher =
-                Launcher { suite, chip, simulator: &simulator, results: &results, timeout };
+            let launcher = Launcher {
+                suite,
+                chip,
+                simulator: &simulator,
+                results: &results,
+                timeout,
+                build_id,
+            };
             plan.push((launcher, (suite.cases)(suite, &options.folders, chip)?));
         }
     }
@@ -194,7 +202,9 @@ fn run_cases(
             let log = launcher.file(case, "log");
             let surprise = surprise(&verdict)
                 .map(|surprise| format!("{} {surprise}\n    {}", case.name, log.display()));
-            tally.lock().expect("no worker panics").count(&verdict, surprise);
+            let mut tally = tally.lock().expect("no worker panics");
+            tally.count(&verdict, surprise);
+            tally.stale += usize::from(!launcher.is_current(case));
         }
         Ok(())
     };

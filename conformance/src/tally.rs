@@ -14,6 +14,8 @@ pub struct Tally {
     skipped: usize,
     /// The option without which the cases could not even be listed.
     missing: Option<&'static str>,
+    /// How many of the verdicts came from another build.
+    pub stale: usize,
     pub surprises: Vec<String>,
 }
 
@@ -45,6 +47,12 @@ pub fn print(driver: Driver, tallies: &[(&Suite, Chip, Tally)]) {
     for (suite, chip, tally) in tallies {
         for surprise in &tally.surprises {
             println!("{} {chip} {surprise}", suite.name);
+        }
+        if let stale @ 1.. = tally.stale {
+            let (name, run) = (suite.name, tally.run());
+            println!(
+                "{name} {chip}: {stale} of {run} results are from another build or other flags"
+            );
         }
     }
     let width = tallies.iter().map(|(suite, ..)| suite.name.len()).fold(14, usize::max);

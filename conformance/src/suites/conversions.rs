@@ -5,8 +5,13 @@ use cruller_gen::chip::Chip;
 use super::{Folders, Listing, Suite, cts};
 use crate::error::Error;
 
-pub const SCALARS: Suite =
-    Suite { flags: "-w -[4096] -1 -m", chips: &[Chip::Skl], cases, ..cts::suite("conversions") };
+pub const SCALARS: Suite = Suite {
+    flags: "-w -[4096] -1 -m",
+    chips: &[Chip::Skl],
+    cases,
+    known: "[]",
+    ..cts::suite("conversions")
+};
 pub const VECTORS: Suite = Suite { name: "conversions-vectors", flags: "-w -[4096] -m", ..SCALARS };
 
 const INTEGERS: [&str; 8] = ["uchar", "char", "ushort", "short", "uint", "int", "ulong", "long"];

@@ -6,12 +6,20 @@ use std::process::Command;
 
 use cruller_gen::chip::Chip;
 
-use super::{CRULLER_CHIPS, Case, Folders, Listing, Suite, Verdict};
+use super::{CRULLER_CHIPS, CRULLER_KNOWN, Case, Folders, Listing, Suite, Verdict};
 use crate::error::{Context, Error};
 
 /// The suite in the folder of that name, with a case for each test that it lists.
 pub const fn suite(name: &'static str) -> Suite {
-    Suite { name, chips: CRULLER_CHIPS, flags: "", long: false, cases: listed, judge, known: "[]" }
+    Suite {
+        name,
+        chips: CRULLER_CHIPS,
+        flags: "",
+        long: false,
+        cases: listed,
+        judge,
+        known: CRULLER_KNOWN,
+    }
 }
 
 fn listed(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
@@ -72,6 +80,7 @@ const SKIPPED: &[&str] = &[
 /// Lines of tests that leave out one of their many inputs, and check the rest.
 const LEFT_OUT: &[&str] = &[
     "\tskipped: cl_device_",
+    "cl_device_queue_on_device_max_size = 0, skipped",
     "copy overlap reported",
     "format not supported for cl_khr_image2d_from_buffer",
     "not supported, skipped",

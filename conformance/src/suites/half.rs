@@ -6,7 +6,7 @@ use super::{Folders, Listing, Suite, cts};
 use crate::error::Error;
 
 pub const SUITE: Suite =
-    Suite { flags: "-w -[4096]", chips: &[Chip::Skl], cases, ..cts::suite("half") };
+    Suite { flags: "-w -[4096]", chips: &[Chip::Skl], cases, known: "[]", ..cts::suite("half") };
 
 fn cases(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
     let mut names = Vec::from(["vload_half", "vloada_half", "roundTrip"].map(String::from));

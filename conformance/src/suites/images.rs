@@ -7,7 +7,8 @@ use super::{Folders, Lister, Listing, Suite, Verdict, cts};
 use crate::error::Error;
 
 const fn suite(name: &'static str, cases: Lister) -> Suite {
-    Suite { chips: &[Chip::Skl], flags: "small_images", cases, judge, ..cts::suite(name) }
+    let known = include_str!("../../known/images.ron");
+    Suite { chips: &[Chip::Skl], flags: "small_images", cases, judge, known, ..cts::suite(name) }
 }
 
 pub const KERNELS: Suite = suite("image-kernels", |suite, folders, _| {

@@ -20,6 +20,7 @@ use crate::driver::Driver;
 use crate::error::{Context, Error};
 
 const CRULLER_CHIPS: &[Chip] = &[Chip::Skl];
+const CRULLER_KNOWN: &str = include_str!("../../known/cruller.ron");
 
 pub fn of(driver: Driver) -> &'static [Suite] {
     match driver {
@@ -125,7 +126,7 @@ pub struct Suite {
 impl Suite {
     /// One of the others' suites, without their known failures.
     const fn on_cruller(self) -> Self {
-        Self { chips: CRULLER_CHIPS, known: "[]", ..self }
+        Self { chips: CRULLER_CHIPS, known: CRULLER_KNOWN, ..self }
     }
 
     const fn long(self) -> Self {

@@ -9,7 +9,7 @@ use cruller_gen::chip::Chip;
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use super::{CRULLER_CHIPS, Case, Folders, Listing, Suite, Verdict};
+use super::{CRULLER_CHIPS, CRULLER_KNOWN, Case, Folders, Listing, Suite, Verdict};
 use crate::error::{Context, Error};
 
 pub const EXECUTE: Suite = Suite {
@@ -22,12 +22,8 @@ pub const EXECUTE: Suite = Suite {
     known: include_str!("../../known/piglit.ron"),
 };
 
-pub const PROFILE: Suite = Suite {
-    chips: CRULLER_CHIPS,
-    cases: profile,
-    known: include_str!("../../known/cruller/piglit.ron"),
-    ..EXECUTE
-};
+pub const PROFILE: Suite =
+    Suite { chips: CRULLER_CHIPS, cases: profile, known: CRULLER_KNOWN, ..EXECUTE };
 
 const TESTER: &str = "bin/cl-program-tester";
 

@@ -2,7 +2,7 @@
 
 use cruller_gen::chip::Chip;
 
-use super::{CRULLER_CHIPS, Case, Folders, Listing, Suite, Verdict};
+use super::{CRULLER_CHIPS, CRULLER_KNOWN, Case, Folders, Listing, Suite, Verdict};
 use crate::error::Error;
 
 pub const SUITE: Suite = Suite {
@@ -12,7 +12,7 @@ pub const SUITE: Suite = Suite {
     long: false,
     cases,
     judge,
-    known: "[]",
+    known: CRULLER_KNOWN,
 };
 
 const SEEDS: usize = 2000;
