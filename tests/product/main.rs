@@ -11,6 +11,7 @@ mod piglit;
 mod run;
 mod runtime;
 mod shared_functions;
+mod suites;
 mod support;
 mod timing;
 mod utest_run;

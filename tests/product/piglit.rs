@@ -14,10 +14,12 @@ fn piglit(results: &Path, arguments: &[&str]) -> Command {
 }
 
 /// Passed, failed, known failures, skipped and not run, for each chip.
-fn counts(report: &str) -> Vec<Vec<u32>> {
+pub fn counts(report: &str) -> Vec<Vec<u32>> {
     let rows = report.lines().skip_while(|line| !line.starts_with("suite")).skip(1);
-    rows.map(|row| row.split_whitespace().skip(2).map(|count| count.parse().unwrap()).collect())
-        .collect()
+    let numbers = |row: &str| {
+        row.split_whitespace().skip(2).take(5).map(|count| count.parse().unwrap()).collect()
+    };
+    rows.map(numbers).collect()
 }
 
 #[test]
@@ -61,6 +63,9 @@ fn surprises_set_the_status_and_are_run_again_on_resuming() {
     let resumed = run("--resume", 0);
     assert_eq!(counts(&resumed.stdout), [[3, 0, 0, 0, 0]]);
     assert!(!resumed.stderr.contains("right"), "{}", resumed.stderr);
+
+    fs::remove_file(results.join("piglit/skl/right.build")).unwrap();
+    assert_contains(&run("--report", 0).stdout, "1 of 3 results are from another build");
 
     write("global-offset", 7);
     assert_contains(&run("--resume", 1).stdout, "PASSED, but is listed as a known failure");

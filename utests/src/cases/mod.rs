@@ -13,6 +13,7 @@ mod math;
 mod memory;
 mod portable;
 mod programs;
+mod regressions;
 mod vectors;
 
 /// What every file of cases uses.

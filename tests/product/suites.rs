@@ -1,0 +1,40 @@
+//! Samples of the long suites on Cruller, and the regressions that only Cruller runs.
+
+use std::path::Path;
+
+use crate::piglit::counts;
+use crate::support::*;
+
+fn run(results: &Path, arguments: &[&str]) -> String {
+    let mut command = command(built("conformance"));
+    command.args(["--driver", "cruller", "--results"]).arg(results).args(arguments).succeeds()
+}
+
+#[test]
+fn a_sample_of_piglit_passes_and_is_counted_apart_from_intels() {
+    let results = tempfile::tempdir().unwrap();
+    let cases = ["@clgetplatformids", "@for-loop", "@define-gentype", "@call-clobbers-amdgcn"];
+    let mut arguments = vec!["--suite", "piglit"];
+    arguments.extend(cases.iter().flat_map(|case| ["--case", case]));
+    assert_eq!(counts(&run(results.path(), &arguments)), [[3, 0, 0, 1, 706]]);
+    assert!(results.path().join("cruller/piglit/skl/program@execute@for-loop.log").exists());
+    assert!(!results.path().join("piglit").exists());
+}
+
+#[test]
+fn twenty_random_kernels_agree_with_the_host() {
+    let results = tempfile::tempdir().unwrap();
+    let report = run(results.path(), &["--suite", "random", "--case", "seeds-0000"]);
+    assert_eq!(counts(&report), [[1, 0, 0, 0, 99]]);
+}
+
+#[test]
+fn another_drivers_suite_is_refused() {
+    command(built("conformance")).args(["--suite", "random"]).complains(2, "see --driver");
+}
+
+#[test]
+fn regressions_that_other_drivers_cannot_run_pass() {
+    let cases = ["complex_tile", "jumps_beyond_16_bits", "overhanging_loads"];
+    assert_contains(&simulate(built("utest_run"), &cases).stdout, "  pass: 3\n");
+}
