@@ -2,32 +2,14 @@
 
 #include "libocl.h"
 
-#define EXPONENT_SHIFT ((127 - 15) << 23)
+PRIMITIVE uint __gen_to_half(float); // rounds to nearest
+PRIMITIVE float __gen_from_half(uint);
 
-static float from_half(uint bits) {
-    uint magnitude = bits & 0x7fff, normal = (magnitude << 13) + EXPONENT_SHIFT;
-    uint wide = magnitude < 0x400    ? as_uint(magnitude * 0x1p-24f)
-                : magnitude < 0x7c00 ? normal
-                                     : normal | 0x7f800000;
-    return as_float((bits & 0x8000) << 16 | wide);
-}
-
-// Rounds to nearest, or else the magnitude up or down.
-static ushort to_half(float x, bool to_nearest, bool away_from_zero) {
-    uint sign = as_uint(x) >> 16 & 0x8000, magnitude = as_uint(x) & 0x7fffffff;
-    if (magnitude >= 0x7f800000)
-        return sign | (magnitude > 0x7f800000 ? 0x7e00 : 0x7c00);
-    // Everything from 2^16 up rounds as the float just below it does.
-    magnitude = __builtin_elementwise_min(magnitude, as_uint(0x1p16f) - 1);
-    uint exponent = magnitude >> 23;
-    bool is_denormal = exponent < 127 - 14;
-    uint significand = (magnitude & 0x7fffff) | (exponent ? 0x800000 : 0);
-    uint digits = is_denormal ? significand : magnitude - EXPONENT_SHIFT;
-    uint shift = is_denormal ? __builtin_elementwise_min(126 - exponent, 25u) : 13;
-    uint lost = (1 << shift) - 1;
-    uint bias = to_nearest ? lost / 2 + (digits >> shift & 1) : away_from_zero ? lost : 0;
-    return sign | (digits + bias) >> shift;
-}
+// Directed rounding corrects the nearest half, when that lies on the wrong side.
+#define NEAREST(x) __gen_from_half(__gen_to_half(x))
+#define STEP_UP(x) (NEAREST(x) < x ? (x < 0 ? -1 : 1) : 0)
+#define STEP_DOWN(x) (NEAREST(x) > x ? (x < 0 ? 1 : -1) : 0)
+#define STEP_TO_ZERO(x) -(__builtin_fabsf(NEAREST(x)) > __builtin_fabsf(x))
 
 // A float that rounds to the same half in every mode. Of the digits beyond those that a half can
 // use, it keeps only whether any is set.
@@ -51,7 +33,7 @@ HELPER float shortened(float x) { return x; }
     BUILTIN float##N vload_half##N(size_t offset, const SPACE half *p) { \
         ushort##N bits = vload##N(offset, (const SPACE ushort *)p); \
         float##N v; \
-        FOR_LANES(i, N) v[i] = from_half(bits[i]); \
+        FOR_LANES(i, N) v[i] = __gen_from_half(bits[i]); \
         return v; \
     } \
     BUILTIN float##N vloada_half##N(size_t offset, const SPACE half *p) { \
@@ -59,7 +41,7 @@ HELPER float shortened(float x) { return x; }
     }
 #define LOADS(SPACE, ...) \
     BUILTIN float vload_half(size_t offset, const SPACE half *p) { \
-        return from_half(((const SPACE ushort *)p)[offset]); \
+        return __gen_from_half(((const SPACE ushort *)p)[offset]); \
     } \
     EACH_WIDTH(LOAD_VECTOR, SPACE)
 EACH_SPACE(LOADS)
@@ -78,11 +60,11 @@ EACH_SPACE(LOADS)
         ((SPACE ushort *)p)[offset] = round_to_half##MODE(shortened(x)); \
     } \
     EACH_WIDTH(STORE_VECTOR, T, SPACE, MODE)
-#define IN_MODE(MODE, TO_NEAREST, AWAY_FROM_ZERO) \
-    static ushort round_to_half##MODE(float x) { return to_half(x, TO_NEAREST, AWAY_FROM_ZERO); } \
+#define IN_MODE(MODE, STEP) \
+    static ushort round_to_half##MODE(float x) { return __gen_to_half(x) + STEP; } \
     EACH_WRITABLE_SPACE(STORES, float, MODE) EACH_WRITABLE_SPACE(STORES, double, MODE)
-IN_MODE(, true, false)
-IN_MODE(_rte, true, false)
-IN_MODE(_rtz, false, false)
-IN_MODE(_rtp, false, as_int(x) >= 0)
-IN_MODE(_rtn, false, as_int(x) < 0)
+IN_MODE(, 0)
+IN_MODE(_rte, 0)
+IN_MODE(_rtz, STEP_TO_ZERO(x))
+IN_MODE(_rtp, STEP_UP(x))
+IN_MODE(_rtn, STEP_DOWN(x))

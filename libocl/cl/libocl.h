@@ -18,8 +18,6 @@ PRIMITIVE float __gen_log2(float);       // 2^-21, absolute within [0.5, 2] and 
 PRIMITIVE float __gen_sin(float);        // 0.0008, absolute
 PRIMITIVE float __gen_cos(float);        // 0.0008, absolute
 
-PRIMITIVE double __gen_sqrt_double(double); // correctly rounded
-
 // Each list calls F(item, ...) for its items.
 #define EACH_SIGNED(F, ...) \
     F(char, __VA_ARGS__) F(short, __VA_ARGS__) F(int, __VA_ARGS__) F(long, __VA_ARGS__)

@@ -1,6 +1,7 @@
 //! What each arithmetic operation computes, for constant folding and the interpreter alike.
 
 use cruller_gen::program::Half;
+use half::f16;
 
 use super::{Atomic, Comparison, Op, Type};
 
@@ -83,6 +84,8 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::FloatToFloat => float(x),
         Op::FloatToUnsigned => (x as u64).min(to.ones()),
         Op::FloatToSigned => (x as i64).clamp(-signed_max - 1, signed_max) as u64,
+        Op::ToHalfBits => f16::from_f32(x as f32).to_bits().into(),
+        Op::FromHalfBits => single(f16::from_bits(a as u16).to_f32()),
         Op::Pack => b << 32 | a,
         Op::Unpack(Half::Low) => a,
         Op::Unpack(Half::High) => a >> 32,

@@ -89,6 +89,10 @@ pub enum Op {
     /// Rounds to zero and saturates; NaN gives 0.
     FloatToSigned,
     FloatToFloat,
+    /// An `I32` with the bits of the half that is nearest to an `F32`.
+    ToHalfBits,
+    /// The `F32` for the half in the low end of an `I32`.
+    FromHalfBits,
     /// An `I64` or an `F64` from its low and high `I32`.
     Pack,
     /// An `I32` of an `F64`'s bits.

@@ -45,6 +45,7 @@ impl Builder<'_> {
         match (op, inner) {
             (Op::Fneg, Op::Fneg) | (Op::Unpack(Half::Low), Op::Pack) => Some(source),
             (Op::Unpack(Half::High), Op::Pack) => Some(args[1]),
+            (Op::FromHalfBits, Op::ZeroExtendLow(16)) => Some(self.value(op, &[source], ty)),
             (Op::Fabs, Op::Fneg | Op::Fabs) => Some(self.unary(op, source)),
             (Op::Bitcast, Op::Bitcast)
             | (Op::Truncate, Op::ZeroExtend | Op::SignExtend | Op::Pack) => {
@@ -128,7 +129,7 @@ impl Builder<'_> {
         match self.definition(value).as_ref().map(|(op, args)| (op, &args[..])) {
             Some((Op::ZeroExtendLow(bits), _)) => *bits,
             Some((Op::ZeroExtend, [source])) => source.ty().bits(),
-            Some((Op::LocalId(_) | Op::LaneId, _)) => 16,
+            Some((Op::LocalId(_) | Op::LaneId | Op::ToHalfBits, _)) => 16,
             Some((Op::And, [_, Value::Const(_, mask)])) => 64 - mask.leading_zeros(),
             Some((Op::Lshr, [_, Value::Const(_, count)])) => width - *count as u32 % width,
             _ => width,

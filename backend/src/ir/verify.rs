@@ -93,6 +93,8 @@ fn is_well_typed(inst: &Inst) -> bool {
         FloatToUnsigned | FloatToSigned => converts(&|from, to| from.is_float() && integer(to)),
         FloatToFloat => converts(&|from, to| from != to && from.is_float() && to.is_float()),
         Pack => args == [I32, I32] && matches!(results[..], [I64 | F64]),
+        ToHalfBits => args == [F32] && results == [I32],
+        FromHalfBits => args == [I32] && results == [F32],
         Unpack(_) => args == [F64] && results == [I32],
         ZeroExtendLow(kept) | SignExtendLow(kept) => {
             matches!(kept, 8 | 16) && alike(1, &|ty| ty == I32)

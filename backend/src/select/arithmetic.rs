@@ -41,6 +41,16 @@ impl Selector<'_> {
             Op::Fma | Op::MulAdd if to == F => self.multiply_add(result, args),
             Op::Fma | Op::MulAdd => self.multiply_add_doubles(result, args),
             Op::ExactDiv | Op::ExactSqrt => self.correctly_rounded(inst.op, result, args),
+            Op::ToHalfBits => {
+                let halves = self.temporary(self.lanes(result.into()), D);
+                let source = self.register(args[0], F, Accepts::MODIFIERS);
+                self.convert_halves(result, halves.retyped(Type::HF), source);
+                self.alias(result, halves.retyped(Type::UW));
+            }
+            Op::FromHalfBits => {
+                let (halves, dst) = (self.register(args[0], D, PLAIN), self.define(result));
+                self.convert_halves(result, dst, halves.retyped(Type::HF));
+            }
             Op::Pack => self.pack(result, args),
             Op::Unpack(half) => self.unpack(half, result, args[0]),
             Op::Umin => self.extreme(Condition::Lt, UD, result, args),
@@ -225,6 +235,13 @@ impl Selector<'_> {
             self.write_from_doubles(to, result, |select, dst| {
                 select.emit(Opcode::Mov, select.lanes(result.into()), dst, &[source]);
             });
+        }
+    }
+
+    /// Halves and singles mix in at most eight lanes (Mesa's `elk_fs.cpp`, quoting the SKL PRM).
+    fn convert_halves(&mut self, result: Var, dst: View, source: View) {
+        for lanes in self.lanes(result.into()).groups(8) {
+            self.emit(Opcode::Mov, lanes, dst, &[source.into()]);
         }
     }
 

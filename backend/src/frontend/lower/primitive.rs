@@ -12,7 +12,8 @@ fn operation(name: &str) -> Option<Op> {
     Some(match name {
         "reciprocal" => Op::Reciprocal,
         "sqrt" => Op::Sqrt,
-        "sqrt_double" => Op::ExactSqrt,
+        "to_half" => Op::ToHalfBits,
+        "from_half" => Op::FromHalfBits,
         "rsqrt" => Op::Rsqrt,
         "exp2" => Op::Exp2,
         "log2" => Op::Log2,
