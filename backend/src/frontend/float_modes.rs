@@ -6,6 +6,8 @@ use super::llvm::{Block, Module, Shape, Value};
 
 /// The attribute of functions compiled with `-cl-fp32-correctly-rounded-divide-sqrt`, as in SPIR.
 const CORRECTLY_ROUNDED: &str = "correctly-rounded-divide-sqrt-fp-math";
+/// The attribute that `-cl-denorms-are-zero` sets.
+const DENORMAL_MODE: &str = "denormal-fp-math-f32";
 
 /// What a division or a square root must achieve.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +54,14 @@ pub fn accuracy(inst: Value) -> Accuracy {
     }
 }
 
-pub fn flushes_denormals(kernel: Value) -> bool {
-    kernel.text_attribute("denormal-fp-math-f32").is_some_and(|mode| !mode.starts_with("ieee"))
+pub fn flushes_denormals(function: Value) -> bool {
+    function.text_attribute(DENORMAL_MODE).is_some_and(|mode| mode.starts_with("preserve-sign"))
+}
+
+/// A thread has one mode, so after a link denormals stay unless all the user's code lets them go.
+pub fn agree_on_denormals(module: &Module) {
+    let defined = || module.functions().filter(|function| !function.is_declaration());
+    if !defined().all(flushes_denormals) {
+        defined().for_each(|function| function.remove_text_attribute(DENORMAL_MODE));
+    }
 }

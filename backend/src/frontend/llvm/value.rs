@@ -203,6 +203,9 @@ impl<'m> Value<'m> {
             let found = LLVMGetStringAttributeAtIndex(raw, index, name.as_ptr().cast(), name.len() as u32);
             (!found.is_null()).then(|| text(LLVMGetStringAttributeValue(found, &mut length), length as usize))
         }
+        fn remove_text_attribute(raw: LLVMIsAFunction, name: &str) -> () {
+            LLVMRemoveStringAttributeAtIndex(raw, LLVMAttributeFunctionIndex, name.as_ptr().cast(), name.len() as u32)
+        }
         fn add_attribute(raw: LLVMIsAFunction, name: &str) -> () {
             let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(raw)), attribute_kind(name), 0);
             LLVMAddAttributeAtIndex(raw, LLVMAttributeFunctionIndex, attribute)

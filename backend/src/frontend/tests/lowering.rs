@@ -102,6 +102,10 @@ fn idioms_that_become_intrinsics() {
         let x = f32::from_bits(a as u32);
         (x.to_bits() == 1 << 31 || x == f32::INFINITY || (x.is_subnormal() && x > 0.0)).into()
     });
+    check("return __builtin_isfpclass(as_double(a), 0x2A2);", |a, _| {
+        let (x, is_quiet) = (f64::from_bits(a), a << 1 >= 0xFFF << 52);
+        (is_quiet || a == 1 << 63 || x == f64::INFINITY || (x.is_subnormal() && x > 0.0)).into()
+    });
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests that compile OpenCL C, and run the IR in the interpreter.
 
 mod diagnostics;
+mod float_modes;
 mod lowering;
 mod relaxed;
 
