@@ -28,6 +28,7 @@ pub enum Type {
 
 impl Type {
     /// The size of an element; for a packed vector, of the element it expands to.
+    #[inline]
     pub const fn bytes(self) -> usize {
         match self {
             Self::UB | Self::B => 1,
@@ -37,10 +38,12 @@ impl Type {
         }
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::HF | Self::F | Self::DF | Self::VF)
     }
 
+    #[inline]
     pub const fn is_signed_integer(self) -> bool {
         matches!(self, Self::B | Self::W | Self::D | Self::Q | Self::V)
     }
@@ -98,15 +101,18 @@ pub enum Place {
 impl Place {
     pub const NULL: Self = Self::Arf { kind: Arf::Null, number: 0, byte: 0 };
 
+    #[inline]
     pub const fn is_null(self) -> bool {
         self.is_arf(Arf::Null)
     }
 
+    #[inline]
     pub const fn is_arf(self, wanted: Arf) -> bool {
         matches!(self, Self::Arf { kind, .. } if kind as u8 == wanted as u8)
     }
 
     /// The offset into its register of a directly addressed operand.
+    #[inline]
     pub const fn byte(self) -> Option<u8> {
         match self {
             Self::Grf { byte, .. } | Self::Arf { byte, .. } => Some(byte),
@@ -152,11 +158,13 @@ impl Region {
     }
 
     /// Which word of `a0`, counted from the operand's own, holds a channel's address.
+    #[inline]
     pub fn row(self, channel: usize) -> usize {
         if self.vertical.is_none() { channel / usize::from(self.width) } else { 0 }
     }
 
     /// The element that a channel reads, counted from its row's address if rows have their own.
+    #[inline]
     pub fn element(self, channel: usize) -> usize {
         let width = usize::from(self.width);
         channel / width * usize::from(self.vertical.unwrap_or(0))
@@ -171,6 +179,7 @@ pub struct Swizzle(pub u8);
 impl Swizzle {
     pub const IDENTITY: Self = Self(0b11_10_01_00);
 
+    #[inline]
     pub const fn select(self, channel: usize) -> usize {
         (self.0 >> (channel % 4 * 2) & 3) as usize
     }
@@ -300,6 +309,7 @@ pub enum Source {
 impl Source {
     pub const NULL: Self = Self::Register(Register::null(Type::UD));
 
+    #[inline]
     pub const fn ty(&self) -> Type {
         match self {
             Self::Register(register) => register.ty,
@@ -307,6 +317,7 @@ impl Source {
         }
     }
 
+    #[inline]
     pub const fn register(&self) -> Option<&Register> {
         match self {
             Self::Register(register) => Some(register),

@@ -1,11 +1,13 @@
 //! Each rule of the validator, tripped.
 
-use cruller_gen::chip::Chip::{self, Bxt, Hsw, Icl, Ivb, Skl};
-use cruller_gen::isa::Opcode::{self, Add, Addc, And, Bfi1, Cmp, Mach, Mad, Mov, Mul, Sel, Shl};
+use cruller_gen::chip::Chip::{self, Bdw, Bxt, Hsw, Icl, Ivb, Skl};
+use cruller_gen::isa::Opcode::{
+    self, Add, Addc, And, Bfi1, Cbit, Cmp, Mach, Mad, Mov, Mul, Sel, Shl,
+};
 use cruller_gen::isa::Type::{self, B, D, DF, F, HF, Q, UD, V, W};
 use cruller_gen::isa::message::{MessageDescriptor, SharedFunction};
 use cruller_gen::isa::{
-    self, Condition, Destination, Flag, Immediate, Instruction, MathFunction, Place, Region,
+    self, Arf, Condition, Destination, Flag, Immediate, Instruction, MathFunction, Place, Region,
     Register, Source,
 };
 
@@ -45,6 +47,7 @@ fn every_rule_can_be_broken() {
     let cases: &[(&str, Chip, Instruction)] = &[
         ("encodable", Hsw, mov(8, r(2, HF), r(4, HF))),
         ("channel-offset", Skl, binary(Add, 16, [D; 3]).at_channel(8)),
+        ("control-switch", Skl, mov(1, Register::arf(Arf::Control, 0, 0, UD), 0)),
         ("no-align16", Icl, Instruction { align16: true, ..binary(Add, 8, [F; 3]) }),
         ("send-payload", Skl, send(DataCache, 0, indirect, None)),
         ("send-extent", Skl, send(DataCache, 3, r(4, UD), None)),
@@ -75,14 +78,27 @@ fn every_rule_can_be_broken() {
             Instruction::math(MathFunction::Quotient, 16, r(2, D), r(4, D), r(6, D)),
         ),
         ("after-division", Skl, binary(Add, 16, [F; 3])),
+        ("opcode-types", Skl, Instruction::ternary(Mad, 8, r(2, D), [r(4, D); 3])),
+        ("opcode-destination", Skl, Instruction::unary(Cbit, 4, r(2, Q), r(4, UD))),
+        ("opcode-modifiers", Skl, binary(And, 8, [D; 3]).saturated()),
+        ("mixed-mode", Bdw, binary(Add, 8, [F, F, HF])),
+        (
+            "half-math-size",
+            Skl,
+            Instruction::math(MathFunction::Pow, 16, r(2, HF), r(4, HF), r(6, HF)),
+        ),
         ("element-alignment", Skl, mov(4, r(2, D), Register::grf_at(130, D))),
+        (
+            "two-registers",
+            Skl,
+            Instruction::ternary(Mad, 16, Register::grf_at(80, F), [r(8, F); 3]),
+        ),
         ("width", Skl, region(4, 8, 8, 1)),
         ("single-row", Skl, region(8, 4, 8, 1)),
         ("single-column", Skl, region(8, 1, 1, 1)),
         ("scalar-region", Skl, region(1, 1, 1, 0)),
         ("destination-stride", Skl, mov(8, Destination { stride: 0, ..r(2, D).into() }, 1)),
         ("row-in-one-register", Skl, region(16, 16, 16, 1)),
-        ("two-registers", Skl, region(16, 2, 1, 0)),
         ("packed-bytes", Skl, binary(Add, 8, [B; 3])),
         ("narrowing", Skl, mov(8, r(2, W), r(4, D))),
         ("half-conversion", Skl, mov(8, r(2, HF), r(4, W))),

@@ -43,6 +43,11 @@ pub enum Parameter {
 }
 
 impl SamplerOp {
+    /// Whether it reads SAMPLER_STATE.
+    pub const fn uses_sampler(self) -> bool {
+        !matches!(self, Self::Load | Self::LoadLevelZero | Self::Size)
+    }
+
     /// In the order of the payload. SIMD4x2 orders are from Mesa's `elk_vec4_nir.cpp`.
     pub fn parameters(self, generation: Generation, mode: SamplerMode) -> &'static [Parameter] {
         use Parameter::*;

@@ -6,6 +6,7 @@
 mod gen7;
 mod opcodes;
 mod regions;
+mod types;
 
 use super::{Instruction, Place, Register, Source, Type};
 use crate::chip::{Chip, Generation};
@@ -48,7 +49,9 @@ pub fn validate_after(
 
 /// The name of every rule.
 pub fn rule_names() -> impl Iterator<Item = &'static str> {
-    [opcodes::ANY, opcodes::SEND, opcodes::ARITHMETIC, regions::ALIGN1, gen7::ARITHMETIC]
+    let arithmetic = [opcodes::ARITHMETIC, types::ARITHMETIC, regions::EXTENTS, regions::ALIGN1];
+    [&[opcodes::ANY, opcodes::SEND][..], &arithmetic, &[gen7::ARITHMETIC]]
+        .concat()
         .into_iter()
         .flatten()
         .map(|rule| rule.name)
@@ -59,13 +62,14 @@ fn rules(subject: &Subject<'_>) -> impl Iterator<Item = &'static Rule> + use<> {
     let Instruction { opcode, align16, .. } = *subject.instruction;
     let computes =
         !opcode.is_send() && !opcode.is_branch() && !matches!(opcode, Illegal | Nop | Wait);
-    let has_regions =
-        computes && !align16 && !opcode.is_three_source() && !subject.instruction.is_macro();
+    let has_extents = computes && !align16 && !subject.instruction.is_macro();
     let groups = [
         (true, opcodes::ANY),
         (opcode.is_send(), opcodes::SEND),
         (computes, opcodes::ARITHMETIC),
-        (has_regions, regions::ALIGN1),
+        (computes, types::ARITHMETIC),
+        (has_extents, regions::EXTENTS),
+        (has_extents && !opcode.is_three_source(), regions::ALIGN1),
         (computes && subject.generation < Generation::Gen8, gen7::ARITHMETIC),
     ];
     groups.into_iter().filter(|group| group.0).flat_map(|group| group.1)
@@ -101,6 +105,11 @@ impl Subject<'_> {
         self.has_type(|ty| ty == Type::HF) && self.has_type(|ty| ty == Type::F)
     }
 
+    /// Broadwell alone among the chips with halves cannot compute on halves and singles together.
+    fn has_mixed_mode(&self) -> bool {
+        self.chip != Chip::Bdw
+    }
+
     /// How much of the general registers the destination spans, with its gaps.
     fn destination_bytes(&self) -> usize {
         let Instruction { dst, exec_size, .. } = *self.instruction;
@@ -109,7 +118,11 @@ impl Subject<'_> {
     }
 
     fn multiplies_dwords(&self) -> bool {
-        self.instruction.opcode == super::Opcode::Mul && !self.has_source_type(|ty| !is_dword(ty))
+        let factors = match (self.instruction.opcode, self.instruction.sources()) {
+            (super::Opcode::Mul, factors) | (super::Opcode::Mad, [_, factors @ ..]) => factors,
+            _ => return false,
+        };
+        factors.iter().all(|factor| is_dword(factor.ty()))
     }
 }
 

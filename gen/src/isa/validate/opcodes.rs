@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::{Rule, Subject, is_dword};
 use crate::chip::Generation::{Gen8, Gen11};
 use crate::isa::Opcode::*;
-use crate::isa::{Arf, Detail, GRF_BYTES, GRF_COUNT, MathFunction, Place, Source, Type};
+use crate::isa::{
+    Arf, Detail, GRF_BYTES, GRF_COUNT, MathFunction, Place, Source, ThreadControl, Type,
+};
 
 /// The first register that a thread's last message may come from.
 const FIRST_FINAL_REGISTER: usize = 112;
@@ -25,6 +27,16 @@ pub const ANY: &[Rule] = &[
             // Mesa's Haswell code sets NibCtrl on 8 channels.
             let ignored = if s.generation < Gen8 { 4 } else { 0 };
             !(s.instruction.channel_offset & !ignored).is_multiple_of(s.instruction.exec_size)
+        },
+    },
+    Rule {
+        name: "control-switch",
+        requirement: "an instruction with cr0 as an operand must switch threads",
+        origin: "IVB 3.3.3.8",
+        is_broken: |s| {
+            let places = s.registers().map(|register| register.place);
+            places.chain([s.instruction.dst.place]).any(|place| place.is_arf(Arf::Control))
+                && s.instruction.thread_control != ThreadControl::Switch
         },
     },
     Rule {
@@ -126,10 +138,11 @@ pub const ARITHMETIC: &[Rule] = &[
         is_broken: |s| {
             let (dst, is_small) =
                 (s.instruction.dst.ty, |ty: Type| ty.bytes() == 1 || ty == Type::HF);
-            // Intel's compiler does give a qword operation a byte beside a qword source.
-            let has_wide_source = s.has_source_type(|ty| ty.bytes() == 8);
-            let widens = |ty| ty == Type::HF || is_small(ty) && !has_wide_source;
-            dst.bytes() == 8 && s.has_source_type(widens) || is_small(dst) && has_wide_source
+            // The manual says it of moves, and Intel's compiler gives bytes to other qword operations.
+            let is_bare = s.instruction.opcode == Mov || dst.is_float();
+            let widens = |ty| ty == Type::HF || is_small(ty) && is_bare;
+            dst.bytes() == 8 && s.has_source_type(widens)
+                || is_small(dst) && s.has_source_type(|ty| ty.bytes() == 8)
         },
     },
     Rule {

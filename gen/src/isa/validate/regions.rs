@@ -1,10 +1,10 @@
-//! Rules about where the elements of one- and two-source instructions lie in Align1 mode.
+//! Rules about where the elements of operands lie in Align1 mode.
 
 use super::{Rule, Subject};
 use crate::chip::Generation::{Gen8, Gen9};
 use crate::isa::{Arf, GRF_BYTES, GRF_COUNT, Opcode, Place, Region, Register, Type};
 
-pub const ALIGN1: &[Rule] = &[
+pub const EXTENTS: &[Rule] = &[
     Rule {
         name: "element-alignment",
         requirement: "an operand must be aligned to its type",
@@ -13,6 +13,22 @@ pub const ALIGN1: &[Rule] = &[
             operands(s).any(|operand| !byte(operand.place).is_multiple_of(operand.ty.bytes()))
         },
     },
+    Rule {
+        name: "two-registers",
+        requirement: "an operand must lie within two adjacent general registers",
+        origin: "BXT 3.1 and 3.2",
+        is_broken: |s| {
+            operands(s).any(|operand| {
+                let Place::Grf { number, .. } = operand.place else { return false };
+                let last = last_register(s, &operand);
+                last > 1 || usize::from(number) + last >= GRF_COUNT
+            })
+        },
+    },
+];
+
+/// For one- and two-source instructions.
+pub const ALIGN1: &[Rule] = &[
     Rule {
         name: "width",
         requirement: "a region's width must not exceed the execution size",
@@ -73,18 +89,6 @@ pub const ALIGN1: &[Rule] = &[
         },
     },
     Rule {
-        name: "two-registers",
-        requirement: "an operand must lie within two adjacent general registers",
-        origin: "BXT 3.1 and 3.2",
-        is_broken: |s| {
-            operands(s).any(|operand| {
-                let Place::Grf { number, .. } = operand.place else { return false };
-                let last = last_register(s, &operand);
-                last > 1 || usize::from(number) + last >= GRF_COUNT
-            })
-        },
-    },
-    Rule {
         name: "packed-bytes",
         requirement: "only a raw move may write consecutive bytes",
         origin: "BXT 4.1",
@@ -103,7 +107,7 @@ pub const ALIGN1: &[Rule] = &[
         is_broken: |s| {
             let (dst, wide) = (s.instruction.dst, s.instruction.execution_type().bytes());
             let size = dst.ty.bytes();
-            let packs_halves = s.mixes_floats() && has_mixed_mode(s);
+            let packs_halves = s.mixes_floats() && s.has_mixed_mode();
             if size >= wide || s.instruction.exec_size == 1 || is_byte_move(s) || packs_halves {
                 return false;
             }
@@ -265,11 +269,6 @@ fn is_byte_move(subject: &Subject<'_>) -> bool {
         && !subject.instruction.saturate
         && !subject.is_modified();
     is_raw && !subject.has_type(|ty| ty.bytes() > 1)
-}
-
-/// Broadwell alone among the chips with halves cannot compute on halves and singles together.
-fn has_mixed_mode(subject: &Subject<'_>) -> bool {
-    subject.generation >= Gen9 || subject.chip.facts().has_qword_region_rules
 }
 
 fn has_qword_rules(subject: &Subject<'_>) -> bool {
