@@ -65,6 +65,16 @@ def duration() -> None:
     print(run("wander", ITEMS // 4)[1])
 
 
+def pause() -> None:
+    """Prints the nanoseconds between two commands, between which the host sleeps."""
+    first = cl.enqueue_marker(queue)
+    first.wait()
+    time.sleep(0.1)
+    second = cl.enqueue_marker(queue)
+    second.wait()
+    print(second.profile.start - first.profile.end)
+
+
 def meeting() -> None:
     assert run("meet", 12 * GROUP)[0][0] == 12
 

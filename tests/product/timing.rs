@@ -50,6 +50,12 @@ fn modelled_time_depends_on_neither_the_host_nor_the_seed() {
 }
 
 #[test]
+fn the_clock_stands_still_while_the_host_sleeps() {
+    let nanoseconds: u64 = play("pause", &[], &[]).0.stdout.trim().parse().unwrap();
+    assert!((1..10_000).contains(&nanoseconds), "{nanoseconds}");
+}
+
+#[test]
 fn a_hang_is_found_without_running_every_thread_to_the_time_out() {
     let (printed, _) = play("hang", &["--clock-divide", "8"], &[]);
     assert_contains(&printed.stderr, "GPU hang");

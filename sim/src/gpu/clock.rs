@@ -1,10 +1,10 @@
 //! The GPU's one clock, behind timestamps and hang detection.
 //!
-//! While a batch runs, only modelled cycles move it. An idle GPU has no work to measure time by,
-//! and drivers turn its timestamps into host times, so between batches it keeps up with the host.
+//! Only modelled cycles and readings move it. The host's time never does, so it stands still while
+//! the GPU is idle.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cruller_gen::chip::Generation;
 
@@ -41,24 +41,22 @@ pub struct Clock {
     /// Nanoseconds in a cycle.
     period: f64,
     generation: Generation,
-    created: Instant,
 }
 
 struct Time {
     now: Duration,
     batch_start: Duration,
-    /// How far the clock has ever been ahead of the host's. Idle time adds to that.
-    lead: Duration,
+    /// The CPU's last reading, which no later batch starts before.
+    last_told: Duration,
 }
 
 impl Clock {
     pub fn new(config: &Config) -> Self {
         Self {
-            time: Mutex::new(Time { now: START, batch_start: START, lead: START }),
+            time: Mutex::new(Time { now: START, batch_start: START, last_told: START }),
             timestamp_hz: config.model.chip.facts().timestamp_hz,
             period: 1e3 * f64::from(config.clock_divide.get()) / f64::from(MHZ),
             generation: config.generation(),
-            created: Instant::now(),
         }
     }
 
@@ -66,15 +64,15 @@ impl Clock {
         (time.as_nanos() * u128::from(self.timestamp_hz) / NANOSECONDS) as u64 % (1 << COUNTER_BITS)
     }
 
-    fn if_idle(&self, time: &Time) -> Duration {
-        time.now.max(self.created.elapsed() + time.lead)
+    fn tick(&self) -> Duration {
+        Duration::from_nanos(NANOSECONDS.div_ceil(self.timestamp_hz.into()) as u64)
     }
 
     pub fn start_batch(&self) {
         let mut time = self.time.lock().unwrap();
         // A batch starts on a tick, so that its timestamps differ by the same amounts in each run.
         let hz = u128::from(self.timestamp_hz);
-        let tick = (self.if_idle(&time).as_nanos() * hz).div_ceil(NANOSECONDS);
+        let tick = (time.now.max(time.last_told).as_nanos() * hz).div_ceil(NANOSECONDS);
         time.now = Duration::from_nanos((tick * NANOSECONDS).div_ceil(hz) as u64);
         time.batch_start = time.now;
     }
@@ -85,13 +83,14 @@ impl Clock {
 
     /// A reading by the GPU, which takes a tick.
     pub fn read(&self) -> u64 {
-        let tick = Duration::from_nanos(NANOSECONDS.div_ceil(self.timestamp_hz.into()) as u64);
-        self.ticks(self.pass(tick))
+        self.ticks(self.pass(self.tick()))
     }
 
-    /// What a batch that started now would read. It does not disturb a running one.
+    /// A reading by the CPU. It takes a tick too, but does not disturb a running batch.
     pub fn read_from_host(&self) -> u64 {
-        self.ticks(self.if_idle(&self.time.lock().unwrap()))
+        let mut time = self.time.lock().unwrap();
+        time.last_told = time.now.max(time.last_told + self.tick());
+        self.ticks(time.last_told)
     }
 
     pub fn cycle(&self) -> u64 {
@@ -113,7 +112,6 @@ impl Clock {
     fn pass(&self, duration: Duration) -> Duration {
         let mut time = self.time.lock().unwrap();
         time.now += duration;
-        time.lead = time.lead.max(time.now.saturating_sub(self.created.elapsed()));
         time.now
     }
 }
