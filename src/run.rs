@@ -20,9 +20,9 @@ const DRIVER: &str = "libcruller.so";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Simulate this chip, given by name or PCI id (see `cruller devices`)
-    #[arg(long, value_name = "CHIP", value_parser = devices::parse)]
-    sim: Option<Model>,
+    /// Simulate this chip, given by name or PCI id (see `cruller devices`); several give several GPUs
+    #[arg(long, value_name = "CHIP", value_delimiter = ',', value_parser = devices::parse)]
+    sim: Vec<Model>,
     /// Use the driver that this .icd file names, in place of Cruller
     #[arg(long, value_name = "FILE")]
     icd: Option<PathBuf>,
@@ -112,7 +112,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Error> {
     command.args(&options.command[1..]);
     command.env("OCL_ICD_VENDORS", folder.path()).env_remove("OCL_ICD_FILENAMES");
 
-    let gpu = if options.sim.is_some() { None } else { Gpu::find().into_iter().next() };
+    let gpu = if options.sim.is_empty() { Gpu::find().into_iter().next() } else { None };
     let _open_library = match gpu {
         Some(_) if options.settings != Settings::default() => return Err(Error::NotSimulated),
         Some(gpu) => {
@@ -153,8 +153,12 @@ fn icd_text(other_driver: Option<&Path>) -> Result<Vec<u8>, Error> {
 
 /// Puts the simulator under the command. The result must stay open while the command runs.
 fn simulate(command: &mut Command, options: &Options, errors: &Path) -> Result<File, Error> {
-    let model = options.sim.unwrap_or(Chip::Skl.default_model());
-    command.env(simulator::PCI_ID, format!("{:#06x}", model.pci_id));
+    let (models, reason) = match &options.sim[..] {
+        [] => (&[Chip::Skl.default_model()][..], "no supported GPU was found; "),
+        chosen => (chosen, ""),
+    };
+    let ids: Vec<_> = models.iter().map(|model| format!("{:#06x}", model.pci_id)).collect();
+    command.env(simulator::PCI_ID, ids.join(","));
     command.env(simulator::ERROR_FILE, errors);
     options.settings.pass_to(command)?;
     if options.icd.is_some() {
@@ -175,12 +179,13 @@ fn simulate(command: &mut Command, options: &Options, errors: &Path) -> Result<F
     preload.push(path);
     command.env("LD_PRELOAD", preload);
 
-    let reason = if options.sim.is_some() { "" } else { "no supported GPU was found; " };
-    eprintln!("cruller: {reason}running on a simulated {}", describe(model));
-    if options.icd.is_none() && !model.chip.is_supported() {
-        eprintln!(
-            "cruller: Cruller's driver has no device on this chip; --icd selects another driver"
-        );
+    for &model in models {
+        eprintln!("cruller: {reason}running on a simulated {}", describe(model));
+        if options.icd.is_none() && !model.chip.is_supported() {
+            eprintln!(
+                "cruller: Cruller's driver has no device on this chip; --icd selects another driver"
+            );
+        }
     }
     Ok(library)
 }

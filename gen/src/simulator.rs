@@ -10,7 +10,8 @@ use strum::VariantNames;
 /// The library to name in `LD_PRELOAD`.
 pub const LIBRARY: &str = "libcruller_sim.so";
 
-/// The part to simulate: a PCI id in hexadecimal, as `0x1912`. Without it the library does nothing.
+/// The parts to simulate: PCI ids in hexadecimal, as `0x1912`, with commas between them. Without it
+/// the library does nothing.
 pub const PCI_ID: &str = "CRULLER_SIM";
 
 /// If set, any breach of a hardware or kernel rule is an error.
@@ -33,9 +34,12 @@ pub const KERNEL_FOLDER: &str = "CRULLER_SIM_KERNELS";
 /// If set, only the process's first GPGPU_WALKER runs its threads.
 pub const NO_EXEC: &str = "CRULLER_SIM_NO_EXEC";
 
-/// If set, strict mode trusts the driver to manage the CPU's caches on chips with no LLC. Mesa does
+/// If set, strict mode trusts the driver to manage the CPU's caches on chips with no LLC. It may do
 /// so with `clflush`, which the simulator cannot see.
 pub const TRUST_CACHING: &str = "CRULLER_SIM_TRUST_CACHING";
+
+/// If set, strict mode also refuses the breaches that it excuses in Mesa and Beignet.
+pub const NO_EXCUSES: &str = "CRULLER_SIM_NO_EXCUSES";
 
 /// A positive number by which the modelled GPU's clock is slowed.
 pub const CLOCK_DIVIDE: &str = "CRULLER_SIM_CLOCK_DIVIDE";
@@ -85,6 +89,7 @@ pub enum Feature {
     Softpin,
     MmapOffset,
     Topology,
+    MemoryRegions,
     Timestamp,
     Recoverable,
 }

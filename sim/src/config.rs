@@ -14,6 +14,8 @@ use crate::error::{Error, Result, notify, stop};
 
 #[derive(Clone, Debug)]
 pub struct Config {
+    /// Which of the process's GPUs this is.
+    pub index: usize,
     pub model: Model,
     pub strict: bool,
     /// Whether to report accesses that are out of bounds.
@@ -29,22 +31,29 @@ pub struct Config {
     pub latency_percent: u16,
     /// Whether the driver is trusted to manage the CPU's caches.
     pub trusts_caching: bool,
+    /// Whether the breaches with which other drivers run on real parts are allowed.
+    pub excuses: bool,
     pub seed: u64,
     pub faults: Vec<Fault>,
 }
 
 impl Config {
-    /// The process's configuration, or `None` if it is not to see a simulated device.
-    pub fn get() -> Option<&'static Self> {
-        static CONFIG: OnceLock<Option<Config>> = OnceLock::new();
-        CONFIG.get_or_init(Self::from_environment).as_ref()
+    /// The configuration of each simulated GPU that the process is to see.
+    pub fn all() -> &'static [Self] {
+        static CONFIGS: OnceLock<Vec<Config>> = OnceLock::new();
+        CONFIGS.get_or_init(|| {
+            let Some(list) = var_os(simulator::PCI_ID) else { return Vec::new() };
+            list.to_string_lossy().split(',').enumerate().map(Self::from_environment).collect()
+        })
     }
 
-    fn from_environment() -> Option<Self> {
-        let text = var_os(simulator::PCI_ID)?.to_string_lossy().into_owned();
-        let pci_id = u16::from_str_radix(text.trim_start_matches("0x"), 16).ok();
-        Some(Self {
-            model: pci_id.and_then(Model::find).unwrap_or_else(|| stop(&Error::UnknownPart(text))),
+    fn from_environment((index, part): (usize, &str)) -> Self {
+        let pci_id = u16::from_str_radix(part.trim_start_matches("0x"), 16).ok();
+        Self {
+            index,
+            model: pci_id
+                .and_then(Model::find)
+                .unwrap_or_else(|| stop(&Error::UnknownPart(part.into()))),
             strict: var_os(simulator::STRICT).is_some(),
             check: var_os(simulator::CHECK).is_some(),
             stats_file: var_os(simulator::STATS_FILE).map(PathBuf::from),
@@ -54,13 +63,18 @@ impl Config {
             clock_divide: values(simulator::CLOCK_DIVIDE).pop().unwrap_or(NonZeroU32::MIN),
             latency_percent: values(simulator::LATENCY_PERCENT).pop().unwrap_or(100),
             trusts_caching: var_os(simulator::TRUST_CACHING).is_some(),
+            excuses: var_os(simulator::NO_EXCUSES).is_none(),
             seed: values(simulator::SEED).pop().unwrap_or(0),
             faults: values(simulator::INJECT),
-        })
+        }
     }
 
     pub fn generation(&self) -> Generation {
         self.model.chip.generation()
+    }
+
+    pub fn excuses_gen7(&self) -> bool {
+        self.excuses && self.generation() < Generation::Gen8
     }
 
     /// Whether this fault is to happen. If so, it says that it does.

@@ -13,3 +13,8 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod timing;
+
+/// Strict mode makes and frees many pages for each batch. In the application's heap they would
+/// make it grow and shrink each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -25,6 +25,8 @@ const FAULTS: [(&str, &str); 13] = [
 fn exactly_the_listed_utests_fail() {
     let report = cruller(&["run", "--sim", "skl", "--strict", "--icd", ICD, "--"])
         .arg(built("utest_run"))
+        // Otherwise it takes half of an event's times from the host's clock.
+        .envs([("NEOReadDebugKeys", "1"), ("EnableDeviceBasedTimestamps", "1")])
         .exits_with(1)
         .stdout;
     assert_contains(report.lines().next().unwrap(), "NEO");
@@ -35,4 +37,16 @@ fn exactly_the_listed_utests_fail() {
     }
     let passes = case_count() - FAULTS.len();
     assert_contains(&report, &format!("  pass: {passes}\n  fail: {}\n", FAULTS.len()));
+}
+
+#[test]
+fn without_an_llc_it_keeps_the_cache_rule_only_on_an_older_kernel() {
+    let run = |options: &[&str]| {
+        let mut run = cruller(&[&["run", "--sim", "bxt", "--strict"], options].concat());
+        run.args(["--", "env", &format!("OCL_ICD_VENDORS={ICD}")]).arg(built("utest_run"));
+        run.args(["vector_add", "local_buffers"]);
+        run
+    };
+    run(&[]).complains(70, "missing cache management");
+    assert_contains(&run(&["--inject", "refuse:memory-regions"]).succeeds(), "  pass: 2\n");
 }

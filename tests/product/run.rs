@@ -125,6 +125,13 @@ fn bad_options_are_refused_before_the_program_starts() {
 }
 
 #[test]
+fn several_chips_give_several_devices() {
+    let listed = cruller(&["run", "--sim", "skl,0x1916", "--", "clinfo", "--list"]).succeeds();
+    let names: Vec<_> = listed.lines().filter_map(|line| line.split_once("Device #")).collect();
+    assert!(names.len() == 2 && names[0].1[1..] != names[1].1[1..], "{listed}");
+}
+
+#[test]
 fn every_listed_device_can_be_simulated() {
     let table = cruller(&["devices"]).succeeds();
     assert_contains(&table, "\nskl   0x1912");

@@ -101,6 +101,7 @@ pub fn simulate(program: impl AsRef<OsStr>, arguments: &[&str]) -> Simulated {
         .current_dir(&folder)
         .env("XDG_CACHE_HOME", folder.path())
         .env(simulator::KERNEL_FOLDER, kernels.path())
+        .env(simulator::NO_EXCUSES, "1")
         .succeeds();
     assert_iga_agrees(kernels.path());
     let stats = fs::read_to_string(folder.path().join("stats.jsonl")).unwrap();

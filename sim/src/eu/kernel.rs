@@ -40,6 +40,8 @@ pub struct Kernel {
     pub(super) steps: Vec<Step>,
     /// The value of `ip` at the first instruction.
     pub(super) start: u32,
+    /// Whether the forms with which Beignet runs on Gen7 are allowed.
+    pub excuses: bool,
     code: Vec<u8>,
     shortcuts: OnceLock<Vec<Option<Shortcut>>>,
 }
@@ -59,7 +61,8 @@ impl Kernel {
             instruction,
         });
         let code = code[..end].to_vec();
-        let mut kernel = Self { generation, steps, start, code, shortcuts: OnceLock::new() };
+        let mut kernel =
+            Self { generation, steps, start, excuses: false, code, shortcuts: OnceLock::new() };
         for index in (0..kernel.steps.len() - 1).rev() {
             let action = kernel.prepare(index).unwrap_or_else(Action::Fail);
             let is_simple = matches!(
@@ -94,7 +97,11 @@ impl Kernel {
             let size = instruction.size();
             bytes[..size].copy_from_slice(&self.code[offset as usize..][..size]);
             let bits = u128::from_le_bytes(bytes);
-            let excused = excuse_beignet(self.generation, instruction);
+            let excused = if self.excuses {
+                excuse_beignet(self.generation, instruction)
+            } else {
+                instruction
+            };
             let error = match isa::validate_after(chip, previous.as_ref(), &excused) {
                 Err(violation) => Error::Invalid(violation),
                 Ok(()) if isa::encode(self.generation, &instruction) != Ok(bits) => {
@@ -201,9 +208,6 @@ fn with_short_jump(generation: Generation, mut instruction: Instruction) -> Inst
 
 /// Beignet runs on Gen7 with a few forms that the rules forbid. Each is checked as if mended.
 fn excuse_beignet(generation: Generation, mut instruction: Instruction) -> Instruction {
-    if generation >= Generation::Gen8 {
-        return instruction;
-    }
     let exec_size = instruction.exec_size;
     let mut is_halved_by_mesa_alone = instruction.dst.ty.bytes() == 4;
     for source in &mut instruction.src {

@@ -4,6 +4,8 @@
 //! the tighter of the manual's (IVB PRM vol. 4 part 3, section 6.41) and what Intel's own built-in
 //! functions need to pass the Khronos tests; `docs/instruction-set.md` says which.
 
+use std::f64::consts::{PI, TAU};
+
 use cruller_gen::isa::MathFunction;
 
 const INVERSE_ULPS: f64 = 1.0;
@@ -38,11 +40,17 @@ pub fn evaluate(function: MathFunction, a: f32, b: f32) -> Option<f32> {
         }
         MathFunction::Log => within_ulps(x.log2(), LOGARITHM_ULPS),
         MathFunction::Exp => within_ulps(x.exp2(), EXPONENTIAL_ULPS),
-        MathFunction::Sin => sine(x.sin()),
-        MathFunction::Cos => sine(x.cos()),
+        MathFunction::Sin => sine(angle(x).sin()),
+        MathFunction::Cos => sine(angle(x).cos()),
         MathFunction::Pow => power(a, b)?,
         _ => return None,
     })
+}
+
+/// The bound holds to 100 pi. Beyond, the period is that of the unit's own pi, taken to be a single.
+#[inline(always)]
+fn angle(x: f64) -> f64 {
+    if x.abs() <= 100.0 * PI { x } else { x % f64::from(TAU as f32) }
 }
 
 /// The base's sign is dropped, and 0^0, 1^inf and inf^0 are NaN, as through a logarithm. The manual
@@ -114,6 +122,12 @@ mod tests {
             assert!((-1.0..-0.9).contains(&lowest), "{function}: {lowest}");
             assert!((0.9..=1.0).contains(&highest), "{function}: {highest}");
         }
+    }
+
+    #[test]
+    fn a_sine_drifts_beyond_its_range() {
+        let error = |x: f32| (f64::from(evaluate(Sin, x, 0.0).unwrap()) - f64::from(x).sin()).abs();
+        assert!(error(314.0) <= SINE_ERROR && error(1e6) > 10.0 * SINE_ERROR);
     }
 
     #[test]

@@ -110,6 +110,9 @@ impl Prepared {
         let dst = instruction.dst.place;
         let response = (!dst.is_null()).then(|| span(dst, lengths.response)).transpose()?;
         let end_of_thread = instruction.ends_thread();
+        if instruction.predicate.is_some() && (end_of_thread || message == Message::Barrier) {
+            return Err(Error::Unsupported("a predicate on an end of thread or a barrier"));
+        }
         let sent = lengths.payload + lengths.second_payload;
         let joined = Lengths { payload: sent, second_payload: 0, ..lengths };
         let is_regular =

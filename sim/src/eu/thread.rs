@@ -89,6 +89,10 @@ impl Thread {
         self.registers.set_dword(offset, self.registers.dword(offset).wrapping_add(1));
     }
 
+    pub fn keeps_single_denormals(&self) -> bool {
+        self.registers.control().keeps_denormals(Type::F)
+    }
+
     /// The index of the next instruction; once the thread has ended, of its last.
     pub fn position(&self) -> usize {
         self.next

@@ -171,7 +171,7 @@ impl Dispatch<'_> {
             return Err(Error::Fault(format!("{registers} registers of constants are too many")));
         }
         // On Gen7 the count serves only the barrier, and Beignet leaves it out when it has none.
-        let is_plain_gen7 = config.generation() < Generation::Gen8 && !descriptor.barrier;
+        let is_plain_gen7 = config.excuses_gen7() && !descriptor.barrier;
         config.rule(descriptor.group_threads == threads || is_plain_gen7, || {
             format!(
                 "the walker starts {threads} threads in a group, but the descriptor says {}",

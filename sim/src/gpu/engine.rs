@@ -21,7 +21,7 @@ use crate::config::{Config, count};
 use crate::error::{Error, Result, notify, stop, without_unwinding};
 use crate::rules::Audit;
 
-/// Whether a reset has failed. All of a process's open nodes share the GPU.
+/// Whether a reset has failed. That stops all of a process's open nodes.
 static IS_WEDGED: AtomicBool = AtomicBool::new(false);
 
 pub struct Batch {
@@ -108,8 +108,11 @@ impl Engine {
         or_stop(batch.memory.audit(|audit| audit.start_watching(&batch.memory, is_idle)));
         queue.batches.push_back(batch);
         queue.submitted.0 += 1;
+        let ticket = queue.submitted;
+        // A thread that wakes to a held lock costs two more switches.
+        drop(queue);
         self.0.on_submit.notify_one();
-        Ok(queue.submitted)
+        Ok(ticket)
     }
 
     pub fn is_done(&self, ticket: Ticket) -> bool {
@@ -217,6 +220,7 @@ impl Shared {
             sync_file.signal(errno);
         }
         queue.done.0 += 1;
+        drop(queue);
         self.on_done.notify_all();
     }
 }

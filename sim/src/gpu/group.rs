@@ -1,5 +1,6 @@
 //! Running work-groups: starting their threads, and taking turns among them.
 
+use cruller_gen::chip::Generation;
 use cruller_gen::isa::GRF_BYTES;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
@@ -15,6 +16,8 @@ use crate::timing::{Load, Program, Recorder};
 /// write must let that one run.
 const TURN_BITS: std::ops::RangeInclusive<u32> = 7..=14;
 const BARRIERS: u64 = 16;
+/// Bits of cr0.0.
+const DOUBLE_AND_HALF_DENORMALS: u32 = 1 << 6 | 1 << 10;
 
 /// Room on the chip for one work-group. Of `n` seats, each runs every `n`th group, so a group's
 /// thread ids do not depend on the host's scheduling, and no two running groups share one.
@@ -170,6 +173,12 @@ impl<'a> Seat<'a> {
         member.stop = thread
             .run(&self.dispatch.kernel, &mut self.port, turn)
             .map_err(|fault| Error::at(format!("thread {index}"), fault))?;
+        // Mesa changes the mode without that bit, and claims to keep denormals so.
+        let Dispatch { config, descriptor, .. } = self.dispatch;
+        let may_keep = config.excuses || descriptor.kernel_sets_denormals;
+        config.rule(may_keep || !thread.keeps_single_denormals(), || {
+            "the kernel turns denormals on, but its descriptor says to flush them".into()
+        })?;
         slice.instructions += thread.executed().instructions - before;
         let has_ended = member.stop == Stop::Ended;
         slice.ended_a_thread |= has_ended;
@@ -272,11 +281,17 @@ fn start(
     registers[GRF_BYTES..][..first.len()].copy_from_slice(first);
     registers[GRF_BYTES + first.len()..][..second.len()].copy_from_slice(second);
 
+    // BXT PRM volume 2c, INTERFACE_DESCRIPTOR_DATA, "Denorm Mode".
+    let is_preset =
+        dispatch.config.generation() >= Generation::Gen8 && !descriptor.kernel_sets_denormals;
+    let denormals = if is_preset { DOUBLE_AND_HALF_DENORMALS } else { 0 };
     let threads_per_eu = dispatch.config.model.topology.threads_per_eu;
     thread.start(Launch {
         mask: dispatch.mask(index),
         state: (identity.thread_id / threads_per_eu) << 8 | (identity.thread_id % threads_per_eu),
-        control: (descriptor.rounding as u32) << 4 | u32::from(descriptor.single_program_flow) << 2,
+        control: (descriptor.rounding as u32) << 4
+            | u32::from(descriptor.single_program_flow) << 2
+            | denormals,
     });
     if dispatch.config.strict {
         thread.watch_unwritten(GRF_BYTES + first.len() + second.len());

@@ -31,7 +31,9 @@ impl Kernels {
         if let Some(known) = self.0.get(&start).filter(|known| code.starts_with(known.0.code())) {
             return Ok(known.clone());
         }
-        let kernel = Arc::new(Kernel::decode(config.model.chip, code, start));
+        let mut kernel = Kernel::decode(config.model.chip, code, start);
+        kernel.excuses = config.excuses_gen7();
+        let kernel = Arc::new(kernel);
         if let Some(folder) = &config.kernel_folder {
             save(folder, kernel.code())?;
         }

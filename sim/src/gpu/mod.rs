@@ -10,6 +10,7 @@ mod memory;
 mod registers;
 mod reset;
 mod schedule;
+mod setup;
 mod shared;
 mod state;
 mod streamer;

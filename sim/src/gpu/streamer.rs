@@ -1,6 +1,7 @@
 //! The command streamer: it fetches a batch's commands and carries them out.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use cruller_gen::chip::Generation;
 use cruller_gen::command::*;
@@ -9,10 +10,18 @@ use cruller_gen::state::L3Control;
 
 use super::dispatch::Dispatcher;
 use super::fetch::Commands;
+use super::setup::{self, PipeControls};
 use super::trace::Trace;
 use super::{Memory, RenderState};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::timing::MHZ;
+
+/// The cycles that it takes to fetch from memory, as a jump or a poll must.
+const FETCH_CYCLES: u64 = 460;
+/// How long a semaphore is left between polls, on the host and in modelled cycles.
+const POLL: Duration = Duration::from_micros(100);
+const POLL_CYCLES: u64 = POLL.as_micros() as u64 * MHZ as u64;
 
 pub struct Streamer<'a, 'engine> {
     dispatcher: &'a mut Dispatcher<'engine>,
@@ -26,6 +35,7 @@ pub struct Streamer<'a, 'engine> {
     /// On hardware, a walker's threads would still be running. The kernel stalls between batches.
     walker_in_flight: bool,
     walker_needs_flush: bool,
+    pipe_controls: PipeControls,
 }
 
 impl<'a, 'engine> Streamer<'a, 'engine> {
@@ -45,6 +55,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
             caller,
             walker_in_flight,
             walker_needs_flush,
+            pipe_controls: PipeControls::default(),
         }
     }
 
@@ -158,7 +169,19 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
             return Err(Error::Fault("a second-level batch calls another".into()));
         }
         self.next = Some(start.address);
-        Ok(())
+        self.spend(FETCH_CYCLES)
+    }
+
+    /// For the commands by which a batch can go on for ever.
+    fn spend(&self, cycles: u64) -> Result<()> {
+        let clock = self.dispatcher.clock;
+        let left = clock.cycle_limit();
+        clock.count_cycles(cycles.min(left));
+        if cycles < left {
+            Ok(())
+        } else {
+            Err(Error::Hang("the batch outlasts i915's time-out".into()))
+        }
     }
 
     fn register(&self, register: u32) -> Result<u32> {
@@ -180,6 +203,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
             | (generation @ (Gen8 | Gen9 | Gen11), register::L3_CONTROL) => {
                 self.require_stall()?;
                 self.state.l3 = L3Control::unpack(generation, &[value])?;
+                setup::check_partition(self.config, &self.state.l3)?;
             }
             // The upper half says which bits of the lower one are written.
             (Gen11, register::GT_MODE) => {
@@ -211,12 +235,14 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
             if done {
                 return Ok(());
             }
-            std::thread::sleep(std::time::Duration::from_micros(100));
+            self.spend(POLL_CYCLES)?;
+            std::thread::sleep(POLL);
         }
     }
 
     /// Memory is coherent here, so flushes and invalidations matter only to the audit.
     fn pipe_control(&mut self, control: PipeControl) -> Result<()> {
+        self.pipe_controls.check(self.config, &control)?;
         self.walker_in_flight &= !control.command_streamer_stall;
         if control.media_state_clear {
             self.state.vfe = None;
@@ -229,7 +255,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
         };
         // SKL PRM volume 16, workaround 0673. Gen7 lacks it, and Beignet takes the time without a stall.
         let is_gen7 = self.config.generation() < Generation::Gen8;
-        if !is_gen7 || control.post_sync != PostSync::WriteTimestamp {
+        if !self.config.excuses_gen7() || control.post_sync != PostSync::WriteTimestamp {
             self.require_stall()?;
         }
         // Beignet sets bit 2, which chose the address space before Gen7.
@@ -245,9 +271,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
         }
         self.require_gpgpu()?;
         self.require_stall()?;
-        let needs_urb = self.config.generation() >= Generation::Gen8;
-        self.config
-            .rule(!needs_urb || vfe.urb_entries > 0, || "there must be a URB entry".into())?;
+        setup::check_front_end(self.config, &vfe)?;
         // The URB, which holds the CURBE, is divided anew.
         self.state.curbe.clear();
         self.state.vfe = Some(vfe);

@@ -125,7 +125,9 @@ impl<'a> Trace<'a> {
         let sends = kernel.instructions().filter_map(|(_, instruction)| instruction.message());
         for message in sends.filter_map(|send| Message::unpack(generation, send).ok()) {
             surfaces.extend(surface_index(message).filter(|&it| it < BINDING_TABLE_ENTRIES));
-            if let Message::Sample { sampler, .. } = message {
+            if let Message::Sample { op, sampler, .. } = message
+                && op.uses_sampler()
+            {
                 samplers.insert(sampler);
             }
         }

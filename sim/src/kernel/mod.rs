@@ -105,7 +105,7 @@ struct State {
 
 /// One open render node.
 pub struct File {
-    config: Config,
+    pub config: Config,
     engine: Engine,
     /// Held while waiting for the GPU only by an execbuffer that must patch a busy object.
     state: Mutex<State>,

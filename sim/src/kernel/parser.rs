@@ -132,7 +132,8 @@ impl File {
             None => return Ok(Some(copy)),
         };
         let breach = || format!("the command parser takes the batch's privilege away: {demotion}");
-        self.config.rule(is_excused(is_haswell, &copy), breach).map_err(Refusal::Stop)?;
+        let is_excused = self.config.excuses && is_excused(is_haswell, &copy);
+        self.config.rule(is_excused, breach).map_err(Refusal::Stop)?;
         Ok(None)
     }
 }

@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use cruller_gen::chip::{AddressSpace, Chip, Generation, Topology};
 use cruller_gen::command::register::TIMESTAMP;
 use cruller_gen::i915::*;
+use cruller_gen::simulator::{Fault, Feature};
 use libc::{EINVAL, ENODEV};
 
 use super::{File, Refusal, Reply, require, user};
@@ -151,6 +152,10 @@ impl File {
                 list_of_one::<drm_i915_query_engine_info, drm_i915_engine_info>()
             }
             DRM_I915_QUERY_MEMORY_REGIONS => {
+                require(
+                    !self.config.faults.contains(&Fault::Refuse(Feature::MemoryRegions)),
+                    EINVAL,
+                )?;
                 type Region = drm_i915_memory_region_info;
                 let mut answer = list_of_one::<drm_i915_query_memory_regions, Region>();
                 let region = &mut answer[size_of::<drm_i915_query_memory_regions>()..];

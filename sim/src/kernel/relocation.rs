@@ -76,6 +76,8 @@ impl File {
             if vm.address(&handle.object) != Some(*address) {
                 require(handle.object.can_pin(), EFAULT)?;
                 vm.bind(&handle.object, *address);
+            } else if handle.object.is_userptr() {
+                require(handle.object.is_mapped(), EFAULT)?;
             }
         }
         Ok(())

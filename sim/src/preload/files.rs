@@ -9,12 +9,11 @@ use std::ptr::null_mut;
 
 use libc::{FILE, stat as Stat, statx as Statx};
 
-use super::tree::{Entry, find};
+use super::tree::{Entry, find, render_minor};
 use super::{fail, node};
 use crate::kernel::memory_file;
 
 const DRM_MAJOR: u32 = 226;
-const RENDER_MINOR: u32 = 128;
 
 fn open_entry(entry: Result<Entry, c_int>, flags: c_int) -> c_int {
     let open = || -> io::Result<File> {
@@ -63,7 +62,7 @@ impl Entry {
     /// The file's mode, and its device number's major and minor parts.
     fn identity(&self) -> (libc::mode_t, u32, u32) {
         match self {
-            Self::Node(_) => (NODE_MODE, DRM_MAJOR, RENDER_MINOR),
+            Self::Node(config) => (NODE_MODE, DRM_MAJOR, render_minor(config)),
             Self::Text(_) => (libc::S_IFREG | 0o444, 0, 0),
             Self::Folder(_) => (libc::S_IFDIR | 0o755, 0, 0),
         }
@@ -90,8 +89,8 @@ hook!([statx] (folder: c_int, path: *const c_char, flags: c_int, mask: c_uint, o
 });
 
 hook!([fstat, fstat64] (descriptor: c_int, out: *mut Stat) -> c_int {
-    node::file(descriptor)?;
+    let minor = render_minor(&node::file(descriptor)?.config);
     out.write(node::status(descriptor)?);
-    ((*out).st_mode, (*out).st_rdev) = (NODE_MODE, libc::makedev(DRM_MAJOR, RENDER_MINOR));
+    ((*out).st_mode, (*out).st_rdev) = (NODE_MODE, libc::makedev(DRM_MAJOR, minor));
     Some(0)
 });

@@ -64,7 +64,7 @@ hook!([ioctl] (descriptor: c_int, request: c_ulong, argument: *mut c_void) -> c_
 
 fn before_unmapping(address: *mut c_void, bytes: usize) {
     if ANY_OPENED.load(Ordering::Acquire)
-        && Config::get().is_some_and(|config| config.strict)
+        && Config::all().iter().any(|config| config.strict)
         && let Err(error) = Views::remove(address.addr(), bytes)
     {
         stop(&Error::at("before munmap".into(), error));

@@ -1,50 +1,79 @@
-//! The device's files in /dev and /sys. They hide those of any real GPU.
+//! The devices' files in /dev and /sys. They hide those of any real GPU.
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::LazyLock;
 
 use crate::config::Config;
 use crate::kernel::REVISION;
 use crate::timing::MHZ;
 
-const DRI: &str = "/dev/dri";
-const NODE: &str = "/dev/dri/renderD128";
-const PCI: &str = "/sys/bus/pci/devices/0000:00:02.0";
-const CARD: &str = "/sys/bus/pci/devices/0000:00:02.0/drm/card0";
-const RENDER: &str = "/sys/bus/pci/devices/0000:00:02.0/drm/renderD128";
-const ROOTS: [&str; 4] = [DRI, PCI, "/sys/class/drm", "/sys/dev/char/226:128"];
-
-/// Symbolic links. Only `readlink` does not follow them.
-const LINKS: [(&str, &str); 7] = [
-    ("/sys/bus/pci/devices/0000:00:02.0/subsystem", "/sys/bus/pci"),
-    ("/dev/dri/by-path/pci-0000:00:02.0-render", NODE),
-    ("/sys/class/drm/card0", CARD),
-    ("/sys/class/drm/renderD128", RENDER),
-    ("/sys/dev/char/226:128", RENDER),
-    ("/sys/bus/pci/devices/0000:00:02.0/drm/card0/device", PCI),
-    ("/sys/bus/pci/devices/0000:00:02.0/drm/renderD128/device", PCI),
-];
+/// No other path is ours.
+const PREFIXES: [&str; 4] = ["/dev/dri", "/sys/bus/pci", "/sys/class/drm", "/sys/dev/char"];
 
 pub enum Entry {
     Node(&'static Config),
-    Text(String),
+    Text(&'static str),
     Folder(Vec<String>),
 }
 
-fn texts(config: &Config) -> [(String, String); 8] {
-    let pci_id = config.model.pci_id;
-    [
-        (
-            format!("{PCI}/uevent"),
-            format!("DRIVER=i915\nPCI_ID=8086:{pci_id:04X}\nPCI_SLOT_NAME=0000:00:02.0\n"),
-        ),
-        (format!("{RENDER}/uevent"), "MAJOR=226\nMINOR=128\nDEVNAME=dri/renderD128\n".into()),
-        (format!("{PCI}/subsystem_vendor"), "0x8086\n".into()),
-        (format!("{PCI}/subsystem_device"), format!("{pci_id:#06x}\n")),
-        (format!("{PCI}/vendor"), "0x8086\n".into()),
-        (format!("{PCI}/device"), format!("{pci_id:#06x}\n")),
-        (format!("{PCI}/revision"), format!("{REVISION:#04x}\n")),
-        (format!("{CARD}/gt_max_freq_mhz"), format!("{MHZ}\n")),
-    ]
+#[derive(Default)]
+struct Tree {
+    roots: Vec<String>,
+    nodes: BTreeMap<String, &'static Config>,
+    texts: BTreeMap<String, String>,
+    /// Symbolic links. Only `readlink` does not follow them.
+    links: BTreeMap<String, String>,
+}
+
+static TREE: LazyLock<Tree> = LazyLock::new(|| {
+    let mut tree = Tree::default();
+    Config::all().iter().for_each(|config| tree.add(config));
+    tree
+});
+
+pub fn render_minor(config: &Config) -> u32 {
+    128 + config.index as u32
+}
+
+impl Tree {
+    fn add(&mut self, config: &'static Config) {
+        let (index, minor, pci_id) = (config.index, render_minor(config), config.model.pci_id);
+        let slot = format!("0000:{index:02x}:02.0");
+        let pci = format!("/sys/bus/pci/devices/{slot}");
+        let card = format!("{pci}/drm/card{index}");
+        let render = format!("{pci}/drm/renderD{minor}");
+        let node = format!("/dev/dri/renderD{minor}");
+        let number = format!("/sys/dev/char/226:{minor}");
+        self.roots.extend(["/dev/dri", "/sys/class/drm", &pci, &number].map(String::from));
+        let links = [
+            (format!("{pci}/subsystem"), "/sys/bus/pci"),
+            (format!("/dev/dri/by-path/pci-{slot}-render"), &node),
+            (format!("/sys/class/drm/card{index}"), &card),
+            (format!("/sys/class/drm/renderD{minor}"), &render),
+            (number, &render),
+            (format!("{card}/device"), &pci),
+            (format!("{render}/device"), &pci),
+        ];
+        self.links.extend(links.map(|(link, target)| (link, target.into())));
+        self.texts.extend([
+            (
+                format!("{pci}/uevent"),
+                format!("DRIVER=i915\nPCI_ID=8086:{pci_id:04X}\nPCI_SLOT_NAME={slot}\n"),
+            ),
+            (
+                format!("{render}/uevent"),
+                format!("MAJOR=226\nMINOR={minor}\nDEVNAME=dri/renderD{minor}\n"),
+            ),
+            (format!("{pci}/subsystem_vendor"), "0x8086\n".into()),
+            (format!("{pci}/subsystem_device"), format!("{pci_id:#06x}\n")),
+            (format!("{pci}/vendor"), "0x8086\n".into()),
+            (format!("{pci}/device"), format!("{pci_id:#06x}\n")),
+            (format!("{pci}/revision"), format!("{REVISION:#04x}\n")),
+            (format!("{card}/gt_max_freq_mhz"), format!("{MHZ}\n")),
+        ]);
+        self.nodes.insert(node, config);
+    }
 }
 
 /// What follows `folder` in `path`: nothing, or a part that starts with a slash.
@@ -59,12 +88,13 @@ fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 pub unsafe fn claim<'a>(path: *const c_char) -> Option<&'a str> {
     // SAFETY: the caller's contract.
     let path = unsafe { CStr::from_ptr(path.as_ref()?) }.to_str().ok()?;
-    ROOTS.iter().find_map(|root| within(path, root))?;
-    Config::get().map(|_| path)
+    // An allocator that opens its files in /proc and /sys must not be called back.
+    PREFIXES.iter().find(|prefix| path.starts_with(*prefix))?;
+    TREE.roots.iter().find_map(|root| within(path, root)).map(|_| path)
 }
 
 fn target(link: &str) -> Option<&'static str> {
-    LINKS.iter().find(|(path, _)| *path == link).map(|&(_, target)| target)
+    TREE.links.get(link).map(String::as_str)
 }
 
 /// The path with every link followed.
@@ -88,15 +118,13 @@ pub fn read_link(path: &str) -> Option<&'static str> {
 pub unsafe fn find(path: *const c_char) -> Option<Result<Entry, c_int>> {
     // SAFETY: the caller's contract.
     let real = resolve(unsafe { claim(path) }?);
-    let config = Config::get()?;
-    if real == NODE {
+    if let Some(config) = TREE.nodes.get(&real) {
         return Some(Ok(Entry::Node(config)));
     }
-    let texts = texts(config);
-    if let Some((_, text)) = texts.iter().find(|(path, _)| *path == real) {
-        return Some(Ok(Entry::Text(text.clone())));
+    if let Some(text) = TREE.texts.get(&real) {
+        return Some(Ok(Entry::Text(text)));
     }
-    let paths = texts.iter().map(|(path, _)| &**path).chain(LINKS.map(|link| link.0)).chain([NODE]);
+    let paths = TREE.texts.keys().chain(TREE.links.keys()).chain(TREE.nodes.keys());
     let mut names: Vec<String> =
         paths.filter_map(|path| Some(within(path, &real)?.split('/').nth(1)?.into())).collect();
     names.sort();

@@ -11,6 +11,21 @@ pub type PageMask = [u64; (PAGE_BYTES / LINE_BYTES) as usize];
 #[derive(Default)]
 pub struct ByteSet(FxHashMap<u64, Box<PageMask>>);
 
+/// A page, a line in it, and some of that line's bytes.
+type Line = (u64, usize, u64);
+
+#[inline(always)]
+fn lines(mut address: u64, bytes: u64) -> impl Iterator<Item = Line> {
+    let end = address + bytes;
+    std::iter::from_fn(move || {
+        let (page, line) = (address - address % PAGE_BYTES, address % PAGE_BYTES / LINE_BYTES);
+        let first = address % LINE_BYTES;
+        let count = (end - address).min(LINE_BYTES - first);
+        address += count;
+        (count > 0).then(|| (page, line as usize, u64::MAX >> (LINE_BYTES - count) << first))
+    })
+}
+
 impl ByteSet {
     pub fn of(address: u64, bytes: u64) -> Self {
         let mut set = Self::default();
@@ -24,15 +39,17 @@ impl ByteSet {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, mut address: u64, bytes: u64) {
-        let end = address + bytes;
-        while address < end {
-            let (line, first) = (address % PAGE_BYTES / LINE_BYTES, address % LINE_BYTES);
-            let count = (end - address).min(LINE_BYTES - first);
-            let page = self.page_mut(address - address % PAGE_BYTES);
-            page[line as usize] |= u64::MAX >> (LINE_BYTES - count) << first;
-            address += count;
+    pub fn insert(&mut self, address: u64, bytes: u64) {
+        for (page, line, mask) in lines(address, bytes) {
+            self.page_mut(page)[line] |= mask;
         }
+    }
+
+    #[inline]
+    pub fn overlaps(&self, address: u64, bytes: u64) -> bool {
+        let has =
+            |(page, line, mask): Line| self.page(page).is_some_and(|ours| ours[line] & mask != 0);
+        !self.is_empty() && lines(address, bytes).any(has)
     }
 
     fn add_with(&mut self, other: &Self, widen: impl Fn(u64) -> u64) {

@@ -12,7 +12,7 @@ use std::thread::{self, ThreadId};
 use cruller_gen::command::{Command, register};
 use rustc_hash::FxHashMap;
 
-use self::bytes::ByteSet;
+pub use self::bytes::ByteSet;
 use self::caches::Caches;
 use self::footprint::Footprint;
 pub use self::footprint::{Action, Path, Run};

@@ -194,7 +194,12 @@ impl Launch {
                 instruction_pages: 8,
                 ..Default::default()
             },
-            l3: L3Control { local_memory: true, ..Default::default() },
+            l3: L3Control {
+                local_memory: true,
+                urb_ways: 16,
+                shared_ways: 48,
+                ..Default::default()
+            },
             vfe: VfeState {
                 scratch_offset: SCRATCH,
                 urb_entries: 2,

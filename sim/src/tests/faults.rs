@@ -2,6 +2,7 @@
 
 use std::os::fd::FromRawFd;
 
+use cruller_gen::command::{BatchBufferStart, Comparison, SemaphoreWait};
 use cruller_gen::i915::*;
 use cruller_gen::isa::{Instruction, Opcode};
 use cruller_gen::simulator::{CLOCK_DIVIDE, INJECT, NO_EXEC, TRACE_FILE};
@@ -164,4 +165,19 @@ scenario!(only_the_first_walker_need_run, [(NO_EXEC, "1")], Passes, || {
 
 scenario!(a_trace_shows_surfaces, [(TRACE_FILE, "-")], Says("surface 0 at 0x101080: "), || {
     writer().finish()
+});
+
+scenario!(an_endless_batch_is_reset, [SLOW], Says("the batch outlasts"), || {
+    let jump = BatchBufferStart { per_process: true, second_level: false, address: SCRATCH };
+    let mut launch = Launch::new([]).then(jump);
+    launch.scratch.put(0, &packed(jump));
+    launch.run(0);
+    assert_eq!(resets(&launch.node), [1, 0]);
+});
+
+scenario!(so_is_an_endless_wait, [SLOW], Says("the batch outlasts"), || {
+    let comparison = Comparison::Equal;
+    Launch::new([])
+        .then(SemaphoreWait { comparison, polling: true, value: 1, address: DATA })
+        .finish()
 });

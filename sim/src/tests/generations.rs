@@ -1,6 +1,6 @@
-//! What only Haswell or Gen11 asks of a message.
+//! What only one generation asks of a message.
 
-use cruller_gen::chip::Generation::{self, Gen11, Gen75};
+use cruller_gen::chip::Generation::{self, Gen8, Gen11, Gen75};
 use cruller_gen::command::*;
 use cruller_gen::i915::ioctl::GEM_EXECBUFFER2;
 use cruller_gen::i915::*;
@@ -18,6 +18,7 @@ const CONSTANTS: u32 = 0x440;
 const BINDING_TABLE: u32 = 0x4c0;
 const SURFACE: u32 = 0x500;
 const SAMPLER: u32 = 0x540;
+const HUGE_SURFACE: u32 = 0x580;
 const KERNEL: u32 = 0x800;
 
 fn packed(generation: Generation, value: impl Layout) -> Vec<u32> {
@@ -38,7 +39,7 @@ fn local(access: Access) -> Message {
 }
 
 /// Runs two threads. Each finds offsets of its own in r1, and the other's in r2. Surface 0 is an
-/// image, and sampler 0 has a border.
+/// image, surface 1 a buffer of 2 GiB, and sampler 0 has a border.
 fn run(generation: Generation, code: &[Instruction]) {
     run_with_bound(generation, code, 0xfffff);
 }
@@ -57,18 +58,24 @@ fn run_with_bound(generation: Generation, code: &[Instruction], dynamic_pages: u
         per_thread_registers: 2,
         group_threads: 2,
         barrier: true,
-        local_size: LocalSize::holding(generation, 8).unwrap().code,
+        local_size: LocalSize::holding(generation, if generation == Gen8 { 0 } else { 8 })
+            .unwrap()
+            .code,
         ..Default::default()
     };
     heap.put(DESCRIPTOR, &packed(generation, descriptor));
     let image =
         Image::new(generation, SurfaceType::Image1d, Format::R8_UNORM, Tiling::Linear, [1; 3]);
     let sampler = SamplerState { u_mode: AddressMode::Border, ..Default::default() };
-    heap.put(BINDING_TABLE, &[SURFACE]);
+    heap.put(BINDING_TABLE, &[SURFACE, HUGE_SURFACE]);
+    heap.put(
+        HUGE_SURFACE,
+        &packed(generation, SurfaceState::raw_buffer(generation, HEAP, 1 << 31, 0)),
+    );
     heap.put(SURFACE, &packed(generation, image.state(HEAP, 0)));
     heap.put(SAMPLER, &packed(generation, sampler));
     let is_haswell = generation == Gen75;
-    let mask = if is_haswell { 0 } else { 3 };
+    let mask = if generation == Gen11 { 3 } else { 0 };
     let l3 = LoadRegisterImm { register: register::GEN7_L3_CONTROL, value: 0x0204_00a1 };
     let bases = StateBaseAddress {
         set_general_pages: true,
@@ -127,8 +134,8 @@ fn run_with_bound(generation: Generation, code: &[Instruction], dynamic_pages: u
 }
 
 /// Each thread writes a dword, sends a fence and passes a barrier, then reads the other's.
-fn exchange(fenced_surface: u8) {
-    let fence = Message::Fence { commit: true, flushes: 0, surface: fenced_surface };
+fn exchange(fenced_surface: u8, commit: bool) {
+    let fence = Message::Fence { commit, flushes: 0, surface: fenced_surface };
     let code = [
         send(Gen11, 1, local(Write)),
         send(Gen11, 0, fence),
@@ -139,9 +146,22 @@ fn exchange(fenced_surface: u8) {
     run(Gen11, &code);
 }
 
-scenario!(a_local_fence_publishes_local_memory on Icl, Passes, || exchange(LOCAL_MEMORY));
+scenario!(a_local_fence_publishes_local_memory on Icl, Passes, || exchange(LOCAL_MEMORY, true));
 
-scenario!(an_ordinary_fence_does_not on Icl, Breaks("no local fence"), || exchange(0));
+scenario!(an_ordinary_fence_does_not on Icl, Breaks("no local fence"), || exchange(0, true));
+
+scenario!(nor_one_that_is_not_awaited on Icl, Breaks("no local fence"), || exchange(LOCAL_MEMORY, false));
+
+scenario!(broadwell_s_buffers_are_smaller on Bdw, Breaks("at most 1 GiB"), || {
+    let load = Message::Untyped { access: Read, space: Space::Surface(1), lanes: 8, channels: 1 };
+    run(Gen8, &[send(Gen8, 1, load)]);
+});
+
+scenario!(its_a64_messages_are_narrower on Bdw, Breaks("an A64 message has 8 lanes"), || {
+    let load = Message::Untyped { access: Read, space: Space::A64(255), lanes: 16, channels: 1 };
+    let address = |number| Instruction::unary(Opcode::Mov, 4, Register::grf(number, Type::UQ), HEAP as u32);
+    run(Gen8, &[address(3), address(4), send(Gen8, 3, load)]);
+});
 
 scenario!(haswell_takes_its_index_from_sr0 on Hsw, Passes, || {
     let index = Register::arf(Arf::State, 0, 1, Type::UD);

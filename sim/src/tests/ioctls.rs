@@ -40,6 +40,8 @@ scenario!(the_gpu_writes_to_a_userptr, Passes, || {
     node.submit(&[pinned(handle, DATA), batch.entry], 0).unwrap();
     node.wait(&batch, -1).unwrap();
     assert_eq!(page[4], 9);
+    drop(page);
+    assert_eq!(node.submit(&[pinned(handle, DATA), batch.entry], 0), Err(EFAULT));
 });
 
 scenario!(bad_userptrs_are_refused, Passes, || {

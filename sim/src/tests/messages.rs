@@ -2,7 +2,10 @@ use cruller_gen::isa::message::Access::{Read, Write};
 use cruller_gen::isa::message::{
     Access, AtomicOp, BlockSize, LOCAL_MEMORY, Message, STATELESS, Space,
 };
-use cruller_gen::isa::{Instruction, Opcode, Register, Type};
+use cruller_gen::isa::{
+    Arf, Detail, Flag, Instruction, Opcode, Predicate, Register, ThreadControl, Type,
+};
+use cruller_gen::simulator::NO_EXCUSES;
 use cruller_gen::state::{SurfaceState, SurfaceType};
 
 use super::Expected::{Breaks, Passes, Says, Stops};
@@ -208,4 +211,59 @@ scenario!(a_stray_address_breaks_a_rule, Breaks("no object is at 0x700000007000"
 scenario!(a_thread_ends_with_its_own_header, Breaks("not a copy of r0"), || {
     let thread_id = Register::grf_at(20, Type::UD);
     Launch::new([Instruction::unary(Opcode::Mov, 1, thread_id, 0x3ffu32).unmasked()]).finish()
+});
+
+/// Each of two threads writes its dwords of the buffer, passes a barrier, and reads those that lie
+/// `distance` bytes away.
+fn exchange(fenced: bool, distance: u32) {
+    let fence = send(8, 0, Message::Fence { commit: true, flushes: 0, surface: 0 }).unmasked();
+    let other = Instruction::binary(Opcode::Xor, 8, register(3), register(1), distance);
+    let before = [copy(2, 1), store(), if fenced { fence } else { other }, other];
+    let code = [&before[..], &barrier(), &[send(2, 3, untyped(Read, BUFFER))]].concat();
+    Launch::new(code).threads(2).with(|it| it.descriptor.barrier = true).finish()
+}
+
+scenario!(a_fence_publishes_a_buffer, Passes, || exchange(true, 32));
+
+scenario!(a_barrier_alone_does_not, Breaks("no fence before the barrier"), || exchange(false, 32));
+
+scenario!(a_thread_sees_its_own_writes, Passes, || exchange(false, 0));
+
+scenario!(only_the_spawner_ends_a_thread, Stops("must end with its message"), || {
+    let mut last = send(0, 112, untyped(Write, BUFFER));
+    let Detail::Send(detail) = &mut last.detail else { panic!("it is a send") };
+    detail.end_of_thread = true;
+    Launch::new([copy(112, 1), copy(113, 1), last]).finish()
+});
+
+scenario!(the_spawner_only_ends_threads, Stops("must end with its message"), || {
+    let mut last = send(0, 0, Message::EndOfThread);
+    let Detail::Send(detail) = &mut last.detail else { panic!("it is a send") };
+    detail.end_of_thread = false;
+    Launch::new([last]).finish()
+});
+
+scenario!(a_barrier_takes_no_predicate, Stops("a predicate on"), || {
+    let always = Instruction::unary(Opcode::Mov, 1, Flag(0).register(), 0xffff_u16).unmasked();
+    let arrival = Instruction { predicate: Some(Predicate::SET), ..barrier()[1] };
+    Launch::new([always, arrival]).finish()
+});
+
+/// Doubles the least denormal, after setting bits of cr0.
+fn denormal(control: u32, kernel_sets_denormals: bool) -> u32 {
+    let cr0 = Register::arf(Arf::Control, 0, 0, Type::UD);
+    let mode = Instruction::binary(Opcode::Or, 1, cr0, cr0.scalar(), control).unmasked();
+    let float = Register::grf(2, Type::F);
+    let mode = Instruction { thread_control: ThreadControl::Switch, ..mode };
+    let code = [mode, set(2, 1), Instruction::binary(Opcode::Add, 8, float, float, float), store()];
+    Launch::new(code).with(|it| it.descriptor.kernel_sets_denormals = kernel_sets_denormals).run(1)
+        [0]
+}
+
+scenario!(a_kernel_may_keep_denormals, [(NO_EXCUSES, "1")], Passes, || {
+    assert_eq!([denormal(0, false), denormal(0, true), denormal(1 << 7, true)], [0, 0, 2]);
+});
+
+scenario!(if_its_descriptor_agrees, [(NO_EXCUSES, "1")], Breaks("says to flush them"), || {
+    denormal(1 << 7, false);
 });

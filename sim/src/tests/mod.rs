@@ -40,6 +40,7 @@ mod objects;
 mod parser;
 mod registers;
 mod relocations;
+mod setup;
 mod waits;
 
 enum Expected {

@@ -92,6 +92,13 @@ impl Context<'_> {
                 .map_or(0, |index| self.registers.macro_exponents[usize::from(index)][channel]);
             Scaled { value: values[slot], exponent }
         });
+        // The host can do the usual step.
+        if self.instruction.opcode == Opcode::Madm && [a, b, c].iter().all(|it| it.exponent == 0) {
+            let value = format.multiply_add(b.value, c.value, a.value, control);
+            if format.is_well_in_range(value) {
+                return Ok(Outcome { flag: Some(false), ..Value::Float(value).into() });
+            }
+        }
         let is_ordinary = |operand: Scaled| operand.value.is_finite() && operand.value != 0.0;
         let early = |value| Ok(Outcome { flag: Some(true), ..Value::Float(value).into() });
         let exact = match self.instruction.detail {
@@ -100,7 +107,7 @@ impl Context<'_> {
             }
             Detail::Math(MathFunction::Invm) => b.reciprocal(),
             Detail::Math(_) if !is_ordinary(a) || a.value < 0.0 => return early(a.value.sqrt()),
-            Detail::Math(_) => Scaled::from(a.value.sqrt()).reciprocal(),
+            Detail::Math(_) => a.reciprocal_root(),
             _ => Scaled::multiply_add(b, c, a, control),
         };
         let control =

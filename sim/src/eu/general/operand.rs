@@ -70,8 +70,21 @@ impl Context<'_> {
             .ok_or(Error::OutsideRegisters)
     }
 
+    /// When Ivy Bridge writes two registers, each half of an indirect operand has an address of its
+    /// own (IVB PRM volume 4 part 3, 3.3.9). Gives a channel's half, and its place there.
+    fn half(&self, place: Place, channel: usize) -> (usize, usize) {
+        let (dst, channels) = (self.instruction.dst, usize::from(self.instruction.exec_size));
+        let is_split = self.generation == Generation::Gen7
+            && matches!(place, Place::Indirect { .. })
+            && channels * usize::from(dst.stride) * dst.ty.bytes() > GRF_BYTES;
+        if is_split { (channel / (channels / 2), channel % (channels / 2)) } else { (0, channel) }
+    }
+
     pub(super) fn source(&self, register: &Register, channel: usize) -> Result<usize, Error> {
         let Register { place, ty, region, swizzle, .. } = *register;
+        let has_one_address = region.vertical.is_some() && region != Region::SCALAR;
+        let (half, channel) =
+            if has_one_address { self.half(place, channel) } else { (0, channel) };
         let (size, vertical) = (ty.bytes(), usize::from(region.vertical.unwrap_or(0)));
         let distance = if self.instruction.is_macro() {
             channel * size
@@ -83,12 +96,13 @@ impl Context<'_> {
         } else {
             (channel / 4 * vertical + swizzle.select(channel)) * size
         };
-        self.resolve(place, ty, region.row(channel), distance)
+        self.resolve(place, ty, half + region.row(channel), distance)
     }
 
     pub(super) fn destination(&self, channel: usize) -> Result<usize, Error> {
         let dst = self.instruction.dst;
-        self.resolve(dst.place, dst.ty, 0, channel * usize::from(dst.stride) * dst.ty.bytes())
+        let (half, channel) = self.half(dst.place, channel);
+        self.resolve(dst.place, dst.ty, half, channel * usize::from(dst.stride) * dst.ty.bytes())
     }
 
     /// The channels that the Align16 write mask, or the immediate of `smov`, lets through.

@@ -44,6 +44,14 @@ impl Scaled {
         to_odd(Self::from(1.0).widen().div_r(self.widen(), Round::TowardZero))
     }
 
+    /// To over 100 bits, by a Newton step from the host's.
+    pub fn reciprocal_root(self) -> Quad {
+        let guess = Self::from(self.value.sqrt().recip()).widen();
+        let square = (guess * guess).value;
+        let shortfall = (-self.widen()).mul_add(square, Self::from(1.0).widen()).value;
+        guess.mul_add(shortfall.scalbn(-1), guess).value
+    }
+
     pub fn multiply_add(a: Self, b: Self, c: Self, control: Control) -> Quad {
         let fused = |round| a.widen().mul_add_r(b.widen(), c.widen(), round);
         let truncated = fused(Round::TowardZero);
@@ -106,12 +114,15 @@ impl Format {
     /// Rounds to the format's precision, moving the exponent aside if it is out of range.
     pub fn round_unbounded(self, value: Quad, control: Control) -> Scaled {
         let plain = self.decode(self.round_exact(value, control));
-        let range = 2.0 * self.smallest_normal()..self.smallest_normal().recip();
-        if !value.is_finite_non_zero() || range.contains(&plain.abs()) {
+        if !value.is_finite_non_zero() || self.is_well_in_range(plain) {
             return plain.into();
         }
         let exponent = value.ilogb();
         Scaled { value: self.decode(self.round_exact(value.scalbn(-exponent), control)), exponent }
+    }
+
+    pub fn is_well_in_range(self, value: f64) -> bool {
+        (2.0 * self.smallest_normal()..self.smallest_normal().recip()).contains(&value.abs())
     }
 
     /// `a * b + c`, rounded once. The operands must be values of this format or a narrower one.

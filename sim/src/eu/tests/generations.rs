@@ -3,7 +3,7 @@
 use cruller_gen::chip::Chip;
 use cruller_gen::isa::Opcode::{Add, Cmp, Mach, Mov, Mul};
 use cruller_gen::isa::Type::{D, DF, F, UD, UW, W};
-use cruller_gen::isa::{self, Condition, Flag, Instruction, Region, Register};
+use cruller_gen::isa::{self, Arf, Condition, Flag, Instruction, Place, Region, Register};
 
 use super::{Bench, r};
 use crate::eu::{Cause, Error, Kernel};
@@ -78,4 +78,20 @@ fn a_bit_that_decoding_loses_is_found() {
     code[3] |= 0x10;
     let fault = Kernel::decode(Chip::Skl, &code, 0).verify(Chip::Skl).unwrap_err();
     assert!(matches!(fault.cause, Cause::Unit(Error::Misread(_))), "{fault}");
+}
+
+#[test]
+fn ivy_bridge_has_an_address_for_each_half_of_an_indirect_operand() {
+    for (chip, ninth) in [(Chip::Ivb, 0), (Chip::Hsw, 16)] {
+        let mut bench = Bench::new(chip);
+        bench.set(1, UW, [96, 64]);
+        bench.set(2, UD, 0..24);
+        let addresses = Register::arf(Arf::Address, 0, 0, UW);
+        let place = Place::Indirect { address: 0, offset: 0 };
+        bench.run(&[
+            Instruction::unary(Mov, 2, addresses, r(1, UW)),
+            Instruction::unary(Mov, 16, r(6, UD), Register::new(place, UD, Region::new(8, 8, 1))),
+        ]);
+        assert_eq!(bench.get::<9>(6, UD)[7..], [15, ninth]);
+    }
 }

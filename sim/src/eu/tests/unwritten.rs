@@ -3,7 +3,9 @@
 use cruller_gen::chip::{Chip, Generation};
 use cruller_gen::isa::Opcode::{Add, And, Cmp, Jmpi, Mach, Mov, Or, Sel, Shl, Shr};
 use cruller_gen::isa::Type::{D, F, UB, UD, UW};
-use cruller_gen::isa::message::{Access, AtomicOp, Message, Space};
+use cruller_gen::isa::message::{
+    Access, AtomicOp, Lengths, Message, SamplerMode, SamplerOp, Space,
+};
 use cruller_gen::isa::{
     Arf, Condition, Flag, GRF_BYTES, Instruction, Opcode, Place, Predicate, PredicateControl,
     Region, Register, Source,
@@ -146,4 +148,21 @@ fn stores_and_atomics_need_their_data() {
     passes(&[untyped(Access::Write, 2), send(add, 2)]);
     breaks(&[untyped(Access::Write, 3)], "of r4 decides what is stored");
     breaks(&[send(add, 3)], "decides an atomic operand");
+}
+
+#[test]
+fn an_image_message_follows_all_its_lanes_and_its_header() {
+    let load = |payload, header| {
+        let (op, mode) = (SamplerOp::Load, SamplerMode::Simd16);
+        let message = Message::Sample { op, surface: 0, sampler: 0, mode, half: false };
+        let lengths =
+            Lengths { payload: 2 + u8::from(header), response: 8, header, ..Default::default() };
+        let message = message.pack_with(Generation::Gen9, lengths).unwrap();
+        Instruction::send(16, r(20, UD), r(payload, UD), None, message)
+    };
+    assert!(complaint(0xffff, &[load(3, false)]).unwrap().contains("a coordinate"));
+    breaks(&[copy(5, 1), load(4, true)], "a header");
+    let use_of = |number| [load(1, false), untyped(Access::Read, number)];
+    passes(&use_of(20));
+    breaks(&use_of(21), "an address");
 }

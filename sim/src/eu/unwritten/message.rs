@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use cruller_gen::isa::GRF_BYTES;
-use cruller_gen::isa::message::{Access, Message, SamplerMode, Space};
+use cruller_gen::isa::message::{
+    Access, Message, STATELESS, STATELESS_NON_COHERENT, SamplerMode, Space,
+};
 
 use super::Unwritten;
 use crate::eu::Error;
@@ -49,6 +51,30 @@ impl Layout {
     }
 }
 
+/// For a message with rows of coordinates.
+fn image_lanes(message: Message) -> Option<usize> {
+    match message {
+        Message::Typed { .. }
+        | Message::TypedAtomic { .. }
+        | Message::Sample { mode: SamplerMode::Simd8, .. } => Some(8),
+        Message::Sample { mode: SamplerMode::Simd16, .. } => Some(16),
+        _ => None,
+    }
+}
+
+/// The dwords of a header that mask lanes, offset them, or find a sampler or scratch space.
+fn header_dwords(message: Message) -> &'static [usize] {
+    match message {
+        Message::Untyped { space: Space::Surface(STATELESS | STATELESS_NON_COHERENT), .. } => &[5],
+        Message::Untyped { .. } | Message::Typed { .. } | Message::TypedAtomic { .. } => &[7],
+        Message::ByteScattered { .. } | Message::DwordScattered { .. } => &[2],
+        Message::Sample { op, .. } if op.uses_sampler() => &[2, 3],
+        Message::Sample { .. } => &[2],
+        Message::Scratch { .. } => &[3, 5],
+        _ => &[],
+    }
+}
+
 impl Unwritten {
     /// The record of the `count` whole registers at a byte offset.
     #[inline(always)]
@@ -90,6 +116,11 @@ impl Unwritten {
             offset.map_or(Ok(()), |offset| self.require(offset, size, decides))
         };
         let body = if has_header { GRF_BYTES } else { 0 };
+        if has_header {
+            header_dwords(message)
+                .iter()
+                .try_for_each(|dword| require(4 * dword, 4, "a header"))?;
+        }
         let Some(Layout { lanes, address_bytes, data_bytes, operands, stores }) =
             Layout::of(message)
         else {
@@ -98,13 +129,9 @@ impl Unwritten {
                 Message::Block { space: Space::A64(_), .. } => require(0, 8, "an address"),
                 Message::Block { .. } => require(8, 4, "an address"),
                 // Which of the other coordinates and channels count depends on the surface.
-                Message::Typed { .. }
-                | Message::TypedAtomic { .. }
-                | Message::Sample { mode: SamplerMode::Simd8 | SamplerMode::Simd16, .. } => {
-                    channels(mask & 0xff)
-                        .try_for_each(|lane| require(body + 4 * lane, 4, "a coordinate"))
-                }
-                _ => Ok(()),
+                _ => channels(mask)
+                    .take_while(|&lane| lane < image_lanes(message).unwrap_or(0))
+                    .try_for_each(|lane| require(body + 4 * lane, 4, "a coordinate")),
             };
         };
         let data = body + lanes * address_bytes;
@@ -128,8 +155,12 @@ impl Unwritten {
         if registers.iter().all(|&any| any == 0) {
             return;
         }
-        let Some(Layout { lanes, data_bytes, .. }) = Layout::of(message) else {
-            return registers.fill(0);
+        let (lanes, data_bytes) = match (Layout::of(message), image_lanes(message)) {
+            (Some(layout), _) => (layout.lanes, layout.data_bytes),
+            (_, Some(lanes)) if !matches!(message, Message::Sample { half: true, .. }) => {
+                (lanes, 4)
+            }
+            _ => return registers.fill(0),
         };
         let per_register = GRF_BYTES / data_bytes;
         for (index, bytes) in registers.iter_mut().enumerate() {

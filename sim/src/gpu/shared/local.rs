@@ -65,10 +65,10 @@ impl SharedFunctions<'_> {
     /// Follows a message that has been served.
     pub(super) fn check_local_memory(&mut self, request: &Request) -> Result<()> {
         let (config, thread) = (self.dispatch.config, self.sender.index);
-        if let Message::Fence { surface, .. } = request.message {
+        if let Message::Fence { surface, commit, .. } = request.message {
             // Source: `brw_set_memory_fence_message` in Mesa.
             let is_local = surface == LOCAL_MEMORY && config.generation() >= Generation::Gen11;
-            if is_local && self.visibility.is_tracked() {
+            if is_local && commit && self.visibility.is_tracked() {
                 self.visibility.fences[thread as usize] += 1;
             }
             return config.rule(is_local || surface == 0, || {

@@ -3,6 +3,7 @@
 mod atomic;
 mod block;
 mod check;
+mod fences;
 mod footprint;
 mod images;
 mod local;
@@ -18,6 +19,7 @@ use cruller_gen::isa::GRF_BYTES;
 use cruller_gen::isa::message::{Access, Message, SamplerMode, Space};
 use rustc_hash::FxHashSet;
 
+use self::fences::Fences;
 use self::footprint::Recorder;
 use self::images::Images;
 use self::local::Visibility;
@@ -56,6 +58,7 @@ pub struct SharedFunctions<'a> {
     log: Log,
     recorder: Recorder<'a>,
     visibility: Visibility,
+    fences: Fences,
     /// The offsets of the instructions that have been out of bounds.
     strayed_at: FxHashSet<u32>,
     /// The thread that is running.
@@ -130,6 +133,7 @@ impl<'a> SharedFunctions<'a> {
             log: Log::new(dispatch.config.strict),
             recorder: Recorder::new(dispatch),
             visibility,
+            fences: Fences::default(),
             strayed_at: FxHashSet::default(),
             sender: Identity::default(),
             arrived: 0,
@@ -149,6 +153,7 @@ impl<'a> SharedFunctions<'a> {
     pub fn start_group(&mut self, junk: Option<&[u8]>) {
         self.arrived = 0;
         self.visibility.forget();
+        self.fences.start_group(self.dispatch);
         if let Some(junk) = junk {
             self.windows.fill_local_memory(junk);
         }
@@ -157,8 +162,11 @@ impl<'a> SharedFunctions<'a> {
     /// Whether every thread has reached the barrier, which then starts over.
     pub fn open_barrier(&mut self) -> bool {
         let open = self.arrived >= self.dispatch.group_threads;
-        self.arrived -= if open { self.dispatch.group_threads } else { 0 };
-        self.visibility.barriers += u32::from(open);
+        if open {
+            self.arrived -= self.dispatch.group_threads;
+            self.visibility.barriers += 1;
+            self.fences.pass_barrier();
+        }
         open
     }
 
@@ -175,7 +183,13 @@ impl<'a> SharedFunctions<'a> {
             | Message::Sample { mode: SamplerMode::Simd8, .. } => 8,
             _ => return Ok(()),
         };
-        self.dispatch.config.rule(request.exec_size <= lanes, || {
+        // Source: `get_lowered_simd_width` in Mesa's `elk_fs.cpp`.
+        let config = self.dispatch.config;
+        let is_a64 = || matches!(log::space(request.message), Some(Space::A64(_)));
+        config.rule(config.generation() != Generation::Gen8 || lanes == 8 || !is_a64(), || {
+            "on Gen8 an A64 message has 8 lanes".into()
+        })?;
+        config.rule(request.exec_size <= lanes, || {
             format!("a send of {} channels carries a message of {lanes}", request.exec_size)
         })
     }
@@ -279,6 +293,7 @@ impl SharedFunctions<'_> {
         if config.strict {
             self.check_width(request)?;
             self.check_local_memory(request)?;
+            self.check_fences(request)?;
             self.recorder.add(request, &self.log.touches)?;
         }
         Ok(())

@@ -67,10 +67,11 @@ impl<'walker> SharedFunctions<'walker> {
         offsets: &Row<LANES>,
         row: &mut Row<LANES>,
     ) -> bool {
-        // Strict mode has more rules for local memory than for a surface.
+        // Strict mode has more rules for local memory, and after a barrier with no fence.
         let is_strict = self.log.recording;
+        let is_plain = !is_strict || surface != LOCAL_MEMORY && !self.fences.has_doubts();
         let window = self.windows.ready(Space::Surface(surface));
-        let Some(window) = window.filter(|_| !is_strict || surface != LOCAL_MEMORY) else {
+        let Some(window) = window.filter(|_| is_plain) else {
             return false;
         };
         let Some((offset, bytes)) = read_run(window, offsets, row) else { return false };

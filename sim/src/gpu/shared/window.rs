@@ -271,8 +271,14 @@ fn surface<'a>(dispatch: &'a Dispatch<'a>, index: u8) -> Result<Window<'a>> {
         (SurfaceType::Null, _) => (true, 0),
         (SurfaceType::Buffer, Tiling::Linear) => {
             // Beignet gives its constants another format on Gen7, but still a pitch of one byte.
-            let is_bytes =
-                dispatch.config.generation() < Generation::Gen8 && surface.pitch_minus_one == 0;
+            let is_bytes = dispatch.config.excuses_gen7() && surface.pitch_minus_one == 0;
+            // Source: `max_buffer_size` in Mesa's `isl.c`.
+            let fits = surface.buffer_bytes() <= 1 << 30;
+            dispatch
+                .config
+                .rule(fits || dispatch.config.generation() >= Generation::Gen9, || {
+                    "before Gen9 a buffer has at most 1 GiB".into()
+                })?;
             (surface.format == FORMAT_RAW || is_bytes, surface.buffer_bytes() & !3)
         }
         (kind, tiling) => {

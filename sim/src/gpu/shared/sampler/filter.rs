@@ -2,7 +2,6 @@
 //!
 //! Source: SNB PRM volume 4 part 1, 2.2 to 2.5.
 
-use cruller_gen::chip::Generation;
 use cruller_gen::image::Colour;
 use cruller_gen::state::{AddressMode, Filter, MipFilter, SamplerState, SurfaceType};
 
@@ -80,8 +79,8 @@ impl<'a, 'walker> Texture<'a, 'walker> {
             let mut axes = point.into_iter().zip(image.size(0)).take(modes.len());
             axes.all(|(coordinate, size)| (0.0..size as f32).contains(&coordinate))
         };
-        let is_gen7 = config.generation() < Generation::Gen8;
-        config.rule(clamps || !unnormalised || is_gen7 && !blends && points.all(is_inside), || {
+        let may_be_excused = config.excuses_gen7() && !blends;
+        config.rule(clamps || !unnormalised || may_be_excused && points.all(is_inside), || {
             format!("coordinates that count texels must be clamped, not {modes:?}")
         })
     }

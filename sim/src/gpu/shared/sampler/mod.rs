@@ -9,7 +9,7 @@ use cruller_gen::chip::Generation;
 use cruller_gen::image::{Colour, Image};
 use cruller_gen::isa::GRF_BYTES;
 use cruller_gen::isa::message::{Parameter, SamplerMode, SamplerOp};
-use cruller_gen::state::SurfaceType;
+use cruller_gen::state::{Filter, SurfaceType};
 use half::f16;
 
 use self::filter::Texture;
@@ -172,7 +172,7 @@ impl SharedFunctions<'_> {
         let writeback =
             Writeback::new(order, generation, options.channels(), response.len() / GRF_BYTES)?;
 
-        let filters = !matches!(op, SamplerOp::Load | SamplerOp::LoadLevelZero | SamplerOp::Size);
+        let filters = op.uses_sampler();
         let table = payload
             .header
             .map_or(self.dispatch.descriptor.sampler_offset, |header| dword(header, 3) & !0x1f);
@@ -180,6 +180,11 @@ impl SharedFunctions<'_> {
             true => self.images.sampler(table, order.sampler)?,
             false => Default::default(),
         };
+        if op == SamplerOp::Sample
+            && [sampler.minify, sampler.magnify].contains(&Filter::Anisotropic)
+        {
+            return Err(Error::Unsupported("the anisotropic filter".into()));
+        }
         let Some(picture) = self.images.picture(order.surface)?.filter(|_| !sampler.disable) else {
             set_bits(mask).for_each(|lane| writeback.store(response, lane, [0; 4], true));
             return Ok(());
