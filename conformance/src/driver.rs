@@ -42,9 +42,8 @@ impl Driver {
         };
         driver.metadata().context("find", &driver)?;
         let mut environment = vec![("OCL_ICD_VENDORS".into(), driver.into())];
-        if self == Self::Others {
-            // With no LLC, Intel's writes through cached mappings that the GPU does not snoop.
-            environment.push((simulator::TRUST_CACHING.into(), "1".into()));
+        if self == Self::Cruller {
+            environment.push((simulator::NO_EXCUSES.into(), "1".into()));
         }
         Ok(environment)
     }

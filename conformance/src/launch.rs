@@ -19,6 +19,7 @@ const TIMED_OUT: i32 = 124;
 pub struct Launcher<'a> {
     pub suite: &'a Suite,
     pub chip: Chip,
+    pub strict: bool,
     pub simulator: &'a Path,
     /// The folder of all the driver's results.
     pub results: &'a Path,
@@ -28,7 +29,8 @@ pub struct Launcher<'a> {
 
 impl Launcher<'_> {
     fn folder(&self) -> PathBuf {
-        self.results.join(self.suite.name).join(self.chip.to_string())
+        let mode = if self.strict { "" } else { "-lenient" };
+        self.results.join(self.suite.name).join(format!("{}{mode}", self.chip))
     }
 
     pub fn file(&self, case: &Case, extension: &str) -> PathBuf {
@@ -73,7 +75,8 @@ impl Launcher<'_> {
             .env("XDG_CACHE_HOME", &cache)
             .env("LD_PRELOAD", preload_name(&library))
             .env(simulator::PCI_ID, format!("{:#06x}", self.chip.default_model().pci_id))
-            .env(simulator::STRICT, "1")
+            .env_remove(simulator::STRICT)
+            .envs(self.strict.then_some((simulator::STRICT, "1")))
             .env(simulator::ERROR_FILE, &errors)
             .envs(case.environment.iter().cloned())
             .current_dir(case.folder.clone().unwrap_or_else(|| self.folder()))

@@ -61,6 +61,10 @@ struct Options {
     /// Run nothing, and count the results of earlier runs
     #[arg(long, conflicts_with = "resume")]
     report: bool,
+    /// Run without the strict rules, and keep those results apart. Many small launches take a third
+    /// of the time
+    #[arg(long)]
+    lenient: bool,
     /// How many cases to run at once
     #[arg(long, short, value_name = "COUNT", default_value = "1")]
     jobs: NonZeroUsize,
@@ -123,6 +127,7 @@ fn run(mut options: Options) -> Result<bool, Error> {
             let launcher = Launcher {
                 suite,
                 chip,
+                strict: !options.lenient,
                 simulator: &simulator,
                 results: &results,
                 timeout,

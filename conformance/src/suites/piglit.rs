@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use cruller_gen::chip::Chip;
+use cruller_gen::simulator::{self, Fault, Feature};
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
@@ -51,7 +52,7 @@ fn profile(_: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
     tests.map(case).collect::<Result<_, _>>().map(Listing::Cases)
 }
 
-fn executed_files(_: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
+fn executed_files(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
     let mut files = Vec::new();
     for folder in ["tests/cl/program/execute", "generated_tests/cl"] {
         find_tests(&folders.piglit.join(folder), &mut files)?;
@@ -59,7 +60,14 @@ fn executed_files(_: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Erro
     let tester = folders.piglit.join(TESTER);
     let case = |file: &PathBuf| {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
-        Case::opencl(folders, name.replace("-1.0.generated", ""), tester.clone(), [file])
+        let name = name.replace("-1.0.generated", "");
+        let mut case = Case::opencl(folders, name, tester.clone(), [file])?;
+        // Told of memory regions, Intel's driver maps objects cached that such a chip does not snoop.
+        if !chip.facts().has_llc {
+            let refusal = Fault::Refuse(Feature::MemoryRegions).to_string();
+            case.environment.push((simulator::INJECT.into(), refusal.into()));
+        }
+        Ok(case)
     };
     files.iter().map(case).collect::<Result<_, _>>().map(Listing::Cases)
 }
