@@ -66,6 +66,7 @@ impl Launcher<'_> {
         let seconds = self.timeout.min(left.max(Duration::from_secs(1))).as_secs();
         let output = File::create(&log).context("write", &log)?;
         let library = File::open(self.simulator).context("read", self.simulator)?;
+        let pci_id = format!("{:#06x}", self.chip.default_model().pci_id);
         let status = Command::new("timeout")
             .args(["--foreground", "--kill-after=5", &seconds.to_string()])
             .arg(&case.program)
@@ -74,7 +75,7 @@ impl Launcher<'_> {
             .env("cl_cache_dir", &cache)
             .env("XDG_CACHE_HOME", &cache)
             .env("LD_PRELOAD", preload_name(&library))
-            .env(simulator::PCI_ID, format!("{:#06x}", self.chip.default_model().pci_id))
+            .env(simulator::PCI_ID, vec![pci_id; self.suite.gpus].join(","))
             .env_remove(simulator::STRICT)
             .envs(self.strict.then_some((simulator::STRICT, "1")))
             .env(simulator::ERROR_FILE, &errors)

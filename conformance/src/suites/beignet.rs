@@ -20,6 +20,7 @@ pub const SUITE: Suite = Suite {
     chips: &[Chip::Ivb, Chip::Byt, Chip::Hsw],
     flags: "",
     long: false,
+    gpus: 1,
     cases,
     judge,
     known: include_str!("../../known/beignet.ron"),

@@ -16,6 +16,7 @@ pub const fn suite(name: &'static str) -> Suite {
         chips: CRULLER_CHIPS,
         flags: "",
         long: false,
+        gpus: 1,
         cases: listed,
         judge,
         known: CRULLER_KNOWN,

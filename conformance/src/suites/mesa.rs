@@ -12,6 +12,7 @@ pub const SUITE: Suite = Suite {
     chips: &[Ivb, Byt, Hsw, Bdw, Chv, Skl, Kbl, Cfl, Bxt, Glk, Icl, Ehl],
     flags: "",
     long: false,
+    gpus: 1,
     cases,
     judge,
     known: include_str!("../../known/mesa.ron"),

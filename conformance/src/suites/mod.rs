@@ -54,7 +54,7 @@ const CRULLER: &[Suite] = &[
     cts::suite("api"),
     cts::suite("basic"),
     cts::suite("compiler"),
-    cts::suite("buffers"),
+    Suite { gpus: 2, ..cts::suite("buffers") },
     cts::suite("events"),
     cts::suite("profiling"),
     cts::suite("atomics"),
@@ -65,7 +65,7 @@ const CRULLER: &[Suite] = &[
     cts::suite("printf"),
     cts::suite("contractions"),
     cts::suite("mem_host_flags"),
-    cts::suite("multiple_device_context"),
+    Suite { gpus: 2, ..cts::suite("multiple_device_context") },
     Suite { flags: "-w -[4096]", ..cts::suite("select") },
     images::QUERIES.on_cruller(),
     images::METHODS.on_cruller(),
@@ -115,6 +115,8 @@ pub struct Suite {
     pub flags: &'static str,
     /// Whether it may outlast its share of the time, and so be sampled.
     pub long: bool,
+    /// How many GPUs are simulated.
+    pub gpus: usize,
     pub cases: Lister,
     /// Reads what a case printed, given whether it exited with status 0. It is not asked about a
     /// case that timed out, or in which the simulator reported an error.

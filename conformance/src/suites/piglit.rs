@@ -18,6 +18,7 @@ pub const EXECUTE: Suite = Suite {
     chips: &[Chip::Bdw, Chip::Skl, Chip::Bxt, Chip::Icl, Chip::Ehl],
     flags: "",
     long: false,
+    gpus: 1,
     cases: executed_files,
     judge,
     known: include_str!("../../known/piglit.ron"),

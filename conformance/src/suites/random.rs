@@ -10,6 +10,7 @@ pub const SUITE: Suite = Suite {
     chips: CRULLER_CHIPS,
     flags: "",
     long: false,
+    gpus: 1,
     cases,
     judge,
     known: CRULLER_KNOWN,
