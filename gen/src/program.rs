@@ -5,6 +5,7 @@
 
 pub mod binary;
 mod image;
+pub mod printf;
 
 use serde::{Deserialize, Serialize};
 
@@ -148,4 +149,6 @@ pub enum Surface {
     Data,
     /// [`Kernel::private_bytes`] for every thread id (FFTID, in r0.5) that the chip can give out.
     Private,
+    /// The buffer that [`printf`] describes.
+    Printf,
 }

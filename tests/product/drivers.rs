@@ -4,23 +4,25 @@ use cruller_gen::gem::Gpu;
 
 use crate::support::*;
 
-/// Checks that a run of `utest_run` on the named driver passed every case without a known issue.
-#[track_caller]
-fn assert_all_passed(report: &str, driver: &str) {
-    assert_contains(report.lines().next().unwrap(), driver);
-    let cases = case_count();
-    assert_contains(report, &format!("  pass: {cases}\n  fail: 0\n"));
-    println!("{cases} cases passed on {driver}");
-}
+/// Cases that PoCL fails, and what they report. docs/testing.md says why.
+const POCL_FAULTS: &[(&str, &str)] = &[
+    ("link_with_options", "clLinkProgram returned -67"),
+    ("printf_doubles", "is \"0.10000000149011612 inf\""),
+    ("printf_scalars", "is \"A [  B] text [te] 100%\""),
+];
 
 #[test]
 fn utests_pass_with_our_driver() {
-    assert_all_passed(&simulate(built("utest_run"), &[]).stdout, "Cruller");
+    let report = simulate(built("utest_run"), &[]).stdout;
+    assert_contains(report.lines().next().unwrap(), "Cruller");
+    assert_only_these_failed(&report, &[]);
 }
 
 #[test]
-fn utests_pass_on_pocl() {
-    assert_all_passed(&on_pocl("utest_run").succeeds(), "PoCL");
+fn exactly_the_listed_utests_fail_on_pocl() {
+    let report = on_pocl("utest_run").exits_with(1).stdout;
+    assert_contains(report.lines().next().unwrap(), "PoCL");
+    assert_only_these_failed(&report, POCL_FAULTS);
 }
 
 /// Other drivers fail this case, so the default run leaves it out.

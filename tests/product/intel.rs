@@ -30,13 +30,7 @@ fn exactly_the_listed_utests_fail() {
         .exits_with(1)
         .stdout;
     assert_contains(report.lines().next().unwrap(), "NEO");
-    for (case, symptom) in FAULTS {
-        let details = report.split_once(&format!("\n{case}()    [FAILED]\n"));
-        let (_, details) = details.unwrap_or_else(|| panic!("{case} did not fail:\n{report}"));
-        assert_contains(details.lines().next().unwrap(), symptom);
-    }
-    let passes = case_count() - FAULTS.len();
-    assert_contains(&report, &format!("  pass: {passes}\n  fail: {}\n", FAULTS.len()));
+    assert_only_these_failed(&report, &FAULTS);
 }
 
 #[test]

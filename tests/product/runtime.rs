@@ -41,6 +41,30 @@ scenarios! {
     closed_standard_streams_stay_closed,
 }
 
+scenarios! {
+    programs:
+    a_failed_link_says_why,
+    each_step_takes_only_its_own_input,
+    embedded_headers_come_first,
+    each_object_keeps_its_own_meaning,
+    strings_are_chosen_at_run_time,
+    a_full_buffer_fails_whole_calls,
+    launches_print_in_order,
+}
+
+scenarios! {
+    program_cache:
+    a_hit_is_the_same_build,
+    every_file_that_was_sought_counts,
+    a_copy_is_not_a_link,
+    objects_and_links_are_kept,
+    the_clock_is_never_kept,
+    a_bad_entry_is_replaced,
+    the_least_recently_used_go,
+    processes_share_it,
+    it_can_be_moved_or_off,
+}
+
 #[test]
 fn a_large_launch_is_split() {
     // The known-answer kernel, and two slices.

@@ -25,6 +25,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--verbose", "--kill-after=5", "900"]).arg(program);
     command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command.env("PYTHONDONTWRITEBYTECODE", "1");
     command.env_remove("CRULLER_CACHE_DIR").env_remove("CRULLER_CACHE_MIB");
     command
 }
@@ -45,6 +46,19 @@ pub fn on_pocl(executable: &str) -> Command {
 /// How many cases `utest_run` runs by default.
 pub fn case_count() -> usize {
     command(built("utest_run")).arg("-l").succeeds().lines().count()
+}
+
+/// Checks that `utest_run` failed exactly these cases, each with its symptom.
+#[track_caller]
+pub fn assert_only_these_failed(report: &str, faults: &[(&str, &str)]) {
+    for (case, symptom) in faults {
+        let details = report.split_once(&format!("\n{case}()    [FAILED]\n"));
+        let (_, details) = details.unwrap_or_else(|| panic!("{case} did not fail:\n{report}"));
+        let details: Vec<_> = details.lines().take_while(|line| line.starts_with(' ')).collect();
+        assert_contains(&details.join("\n"), symptom);
+    }
+    let passes = case_count() - faults.len();
+    assert_contains(report, &format!("  pass: {passes}\n  fail: {}\n", faults.len()));
 }
 
 pub struct Printed {

@@ -42,6 +42,11 @@ pub fn allow_default_errors(module: &Module) {
     }
 }
 
+/// For a link that is given the option which its inputs were compiled without.
+pub fn ask_for_correct_rounding(module: &Module) {
+    module.functions().for_each(|function| function.set_text_attribute(CORRECTLY_ROUNDED, "true"));
+}
+
 pub fn accuracy(inst: Value) -> Accuracy {
     if !is_single(inst) {
         Accuracy::Exact

@@ -89,7 +89,13 @@ fn gather<'c>(
         Job::Build(source) | Job::Compile(source) => {
             clang::compile(context, source, request.directory.as_ref(), options, notes)
         }
-        Job::Link { objects, .. } => objects::combine(context, objects),
+        Job::Link { objects, .. } => {
+            let module = objects::combine(context, objects)?;
+            if options.rounds_correctly {
+                float_modes::ask_for_correct_rounding(&module);
+            }
+            Ok(module)
+        }
     }
 }
 

@@ -15,13 +15,12 @@ const FORWARDED: &[&str] = &[
     "-w",
 ];
 
+const CORRECTLY_ROUNDED: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
 /// Options that clang spells differently. `float_modes.rs` finds them again as attributes.
 const TRANSLATED: &[(&str, &str)] = &[
     ("-cl-denorms-are-zero", "-fdenormal-fp-math-f32=preserve-sign"),
-    (
-        "-cl-fp32-correctly-rounded-divide-sqrt",
-        "-default-function-attr correctly-rounded-divide-sqrt-fp-math=true",
-    ),
+    (CORRECTLY_ROUNDED, "-default-function-attr correctly-rounded-divide-sqrt-fp-math=true"),
 ];
 
 /// Options that permit something we do not do, or ask for something we always do. Gen code cannot
@@ -67,6 +66,7 @@ pub struct Options {
     pub clang_arguments: Vec<Vec<u8>>,
     pub describes_arguments: bool,
     pub creates_library: bool,
+    pub rounds_correctly: bool,
 }
 
 impl Options {
@@ -97,6 +97,7 @@ impl Options {
                     version = known.ok_or_else(|| InvalidOptions::Version(wanted.into()))?;
                 }
                 name if let Some(&(_, other)) = TRANSLATED.iter().find(|pair| pair.0 == name) => {
+                    options.rounds_correctly |= name == CORRECTLY_ROUNDED;
                     arguments.extend(other.split(' ').map(Vec::from));
                 }
                 name if FORWARDED.contains(&name) || is_warning(name) => {

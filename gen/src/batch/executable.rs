@@ -62,7 +62,7 @@ fn is_consistent(kernel: &Kernel) -> bool {
     let has_argument = |index: u16| usize::from(index) < kernel.signature.arguments.len();
     let has_surface = |surface| match surface {
         Surface::Argument(index) => has_argument(index),
-        Surface::Data | Surface::Private => true,
+        Surface::Data | Surface::Private | Surface::Printf => true,
     };
     let has_sampler = |sampler| match sampler {
         Sampler::Argument(index) => has_argument(index),

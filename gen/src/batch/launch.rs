@@ -51,6 +51,8 @@ pub struct Launch {
     pub(super) local_size: LocalSize,
     pub(super) scratch: Option<(ScratchSize, Span)>,
     private: Option<Span>,
+    /// The buffer of the batch that has the latest slice.
+    pub(super) printf: Option<Span>,
     /// The first group of `range` that no batch has yet.
     next_group: Option<[u64; 3]>,
 }
@@ -106,6 +108,7 @@ impl Launch {
             local_size,
             scratch,
             private,
+            printf: None,
             next_group: Some([0; 3]),
         })
     }
@@ -137,6 +140,7 @@ impl Launch {
             Surface::Argument(index) => self.arguments[usize::from(index)].span(),
             Surface::Data => self.executable.data.as_ref(),
             Surface::Private => self.private.as_ref(),
+            Surface::Printf => self.printf.as_ref(),
         }
     }
 
@@ -162,8 +166,13 @@ impl Launch {
             residency.read(span);
         }
         let scratch = self.scratch.iter().map(|(_, span)| span);
-        for span in
-            self.arguments.iter().filter_map(Argument::span).chain(scratch).chain(&self.private)
+        for span in self
+            .arguments
+            .iter()
+            .filter_map(Argument::span)
+            .chain(scratch)
+            .chain(&self.private)
+            .chain(&self.printf)
         {
             residency.write(span);
         }

@@ -8,6 +8,7 @@ mod executable;
 mod image;
 mod launch;
 mod payload;
+mod printout;
 mod range;
 
 use std::io;
@@ -16,12 +17,14 @@ use std::sync::Arc;
 pub use executable::Executable;
 pub use image::ImageArgument;
 pub use launch::{Argument, Launch, Workspace};
+pub use printout::{Printed, Printout};
 pub use range::Range;
 
 use crate::chip::Generation;
 use crate::command::{Layout, LayoutError};
 use crate::gem::{Buffer, Context, Gpu, Residency, Span, Zone};
 use crate::i915::PAGE_BYTES;
+use crate::program::{Surface, printf};
 use crate::state::{InterfaceDescriptor, SurfaceState};
 use commands::{Commands, Heaps};
 use range::Slice;
@@ -95,6 +98,9 @@ pub struct Batch {
     dynamic_memory: Span,
     /// An object of its own, since the GPU may not write to the one that holds the commands.
     results: Span,
+    /// Made for the first kernel that prints.
+    printf_buffer: Option<Span>,
+    printout: Option<Printout>,
     commands: Commands,
     surfaces: Heap,
     dynamic: Heap,
@@ -116,6 +122,8 @@ impl Batch {
             surface_memory: memory.part(commands, surfaces),
             dynamic_memory: memory.part(commands + surfaces, dynamic),
             results: Buffer::allocate(gpu, PAGE_BYTES, Zone::Low)?,
+            printf_buffer: None,
+            printout: None,
             commands: Commands::new(gpu),
             surfaces: Heap::default(),
             dynamic: Heap::default(),
@@ -148,6 +156,8 @@ impl Batch {
     /// A batch that is not full has room for one call of [`Self::add`] between two timestamps.
     pub fn is_full(&self) -> bool {
         self.items >= BATCH_ITEMS
+            // Each kernel that prints has the whole buffer.
+            || self.printout.is_some()
             || self.commands.bytes() + COMMAND_RESERVE > COMMAND_BYTES
             || self.surfaces.bytes() + STATE_RESERVE > SURFACE_BYTES
             || self.dynamic.bytes() + STATE_RESERVE > DYNAMIC_BYTES
@@ -168,11 +178,27 @@ impl Batch {
         let Some(slice) = launch.next_slice(BATCH_ITEMS) else { return Ok(()) };
         self.items += slice.counts.iter().map(|&count| u64::from(count)).product::<u64>()
             * u64::from(launch.range.group_items());
+        if launch.kernel().surfaces.contains(&Surface::Printf) {
+            launch.printf = Some(self.start_printout(launch)?);
+        }
         launch.make_resident(&mut self.residency);
         let binding_table = self.add_binding_table(launch)?;
         let curbe = self.add_curbe(launch, &slice);
         let descriptor = self.add_descriptor(launch, binding_table)?;
         Ok(self.commands.dispatch(launch, &slice, curbe, descriptor)?)
+    }
+
+    fn start_printout(&mut self, launch: &Launch) -> io::Result<Span> {
+        let allocate = || Buffer::allocate(&self.gpu, printf::BUFFER_BYTES.into(), Zone::Any);
+        let buffer = self.printf_buffer.take().map_or_else(allocate, Ok)?;
+        self.printout =
+            Some(Printout { buffer: buffer.clone(), data: launch.executable.data.clone() });
+        Ok(self.printf_buffer.insert(buffer).clone())
+    }
+
+    /// Collect it once the batch has ended, and before the batch is used again.
+    pub fn take_printout(&mut self) -> Option<Printout> {
+        self.printout.take()
     }
 
     fn add_binding_table(&mut self, launch: &Launch) -> Result<u32, LayoutError> {

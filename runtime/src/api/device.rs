@@ -1,7 +1,7 @@
 //! Listing devices, and what they report.
 
 use cruller_gen::language;
-use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT};
+use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT, printf};
 use opencl_sys::*;
 
 use super::argument::Out;
@@ -134,6 +134,7 @@ fn capability(device: &Device, name: cl_device_info) -> Option<Info> {
             device.max_buffer_bytes.into()
         }
         CL_DEVICE_MAX_CONSTANT_ARGS => descriptor.max_constant_arguments.into(),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => (printf::BUFFER_BYTES as usize).into(),
         CL_DEVICE_MAX_PARAMETER_SIZE => descriptor.max_parameter_bytes.into(),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (MAX_TYPE_ALIGNMENT * 8).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => MAX_TYPE_ALIGNMENT.into(),
@@ -204,7 +205,6 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
         | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
-        | CL_DEVICE_PRINTF_BUFFER_SIZE
         | CL_DEVICE_PARENT_DEVICE
         | CL_DEVICE_PARTITION_PROPERTIES => 0usize.into(),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => "".into(),

@@ -76,26 +76,6 @@ pub fn create_with_built_in_kernels(
     Err(Error::InvalidValue)
 }
 
-/// No device takes an intermediate language.
-pub fn create_with_il(_: Ref<Context>, _: In<c_void>, _: usize) -> Result<Ref<Program>> {
-    Err(Error::InvalidOperation)
-}
-
-/// Only an intermediate language has these constants.
-pub fn set_specialization_constant(
-    _: Ref<Program>,
-    _: cl_uint,
-    _: usize,
-    _: In<c_void>,
-) -> Result<()> {
-    Err(Error::InvalidOperation)
-}
-
-/// It follows a program's clean-up kernels, which no device has.
-pub fn set_release_callback(_: Ref<Program>, _: Option<ObjectFunction>, _: UserData) -> Result<()> {
-    Err(Error::InvalidOperation)
-}
-
 /// Calls the application back if the work ran to its end, well or badly.
 fn notify(
     program: cl_program,

@@ -5,31 +5,41 @@ use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::io::{self, BufWriter};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, Once};
-use std::{env, mem};
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{LazyLock, Once};
+use std::{env, mem, ptr};
 
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Identity, Job, Refusal, Reply, Request};
+use cruller_gen::fork::PerProcess;
 
 use super::cache;
 use super::spawn::Helper;
-use crate::lock;
 
 /// The compiler lies beside this library.
 pub static PATH: LazyLock<PathBuf> =
     LazyLock::new(|| library_path().unwrap_or_default().with_file_name(compiler::EXECUTABLE));
 
-static IDENTITY: LazyLock<Option<Identity>> = LazyLock::new(|| Identity::of(&PATH));
-
 /// A compiler with nothing to do. Builds that run at the same time each have one of their own.
-static IDLE: Mutex<Option<Helper>> = Mutex::new(None);
+/// There is no lock, which a fork could leave held.
+static IDLE: AtomicPtr<Helper> = AtomicPtr::new(ptr::null_mut());
+
+fn replace_idle(helper: Option<Helper>) -> Option<Helper> {
+    let new = helper.map_or(ptr::null_mut(), |helper| Box::into_raw(Box::new(helper)));
+    let old = IDLE.swap(new, Ordering::AcqRel);
+    // SAFETY: only boxes are stored, and the swap gave this one to us alone.
+    (!old.is_null()).then(|| *unsafe { Box::from_raw(old) })
+}
+
+fn identity() -> Option<Identity> {
+    static IDENTITY: PerProcess<Option<Identity>> = PerProcess::new();
+    *IDENTITY.get_or(|| Identity::of(&PATH))
+}
 
 fn start() -> io::Result<Helper> {
     /// The compiler stays the parent's, and ends with it.
     extern "C" fn after_fork_in_child() {
-        if let Ok(mut idle) = IDLE.try_lock() {
-            *idle = None;
-        }
+        unload();
     }
 
     static REGISTER: Once = Once::new();
@@ -53,22 +63,22 @@ fn library_path() -> Option<PathBuf> {
 
 /// A number that changes with the compiler's build, and with LLVM's.
 pub fn fingerprint() -> u32 {
-    IDENTITY.map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
+    identity().map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
 }
 
 pub fn unload() {
-    lock(&IDLE).take();
+    replace_idle(None);
 }
 
 pub fn run(chip: Chip, job: Job, options: &[u8]) -> Reply {
     let directory = env::current_dir().unwrap_or_default().into();
     let request = Request { chip, job, options: options.to_vec(), directory };
-    cache::reply(*IDENTITY, &request, || ask(&request))
+    cache::reply(identity(), &request, || ask(&request))
 }
 
 /// Any trouble with the compiler itself is a failed build, with the reason in the log.
 fn ask(request: &Request) -> Reply {
-    let kept = lock(&IDLE).take().map(|helper| (exchange(&helper, request), helper));
+    let kept = replace_idle(None).map(|helper| (exchange(&helper, request), helper));
     // These errors mean that it ended without reading the request, which is then not to blame.
     let was_gone = |error: &io::Error| matches!(error.kind(), BrokenPipe | ConnectionReset);
     let attempt = match kept {
@@ -77,7 +87,7 @@ fn ask(request: &Request) -> Reply {
     };
     let log = match attempt {
         Ok((Ok(reply), helper)) => {
-            *lock(&IDLE) = Some(helper);
+            replace_idle(Some(helper));
             return reply;
         }
         Ok((Err(error), helper)) => {

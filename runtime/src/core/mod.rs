@@ -13,6 +13,7 @@ pub mod local_size;
 pub mod mapping;
 pub mod memory;
 pub mod platform;
+mod printf;
 pub mod program;
 pub mod queue;
 pub mod sampler;

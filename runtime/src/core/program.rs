@@ -1,6 +1,6 @@
 //! Programs, and building, compiling and linking them for each device.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use cruller_gen::batch::{self, Executable};
 use cruller_gen::compiler::{Header, Job, Refusal, Source};
@@ -223,8 +223,20 @@ impl Program {
         lock(&self.builds).iter().map(|build| stored(build).unwrap_or_default()).collect()
     }
 
+    /// Applications take kernels from an executable binary without building it, as Mesa lets them.
+    fn loaded_builds(&self) -> Result<MutexGuard<'_, Vec<Build>>> {
+        let mut builds = lock(&self.builds);
+        for (build, device) in builds.iter_mut().zip(&self.devices) {
+            let is_executable = build.binary.as_ref().is_some_and(|b| b.executable().is_some());
+            if is_executable && build.status == CL_BUILD_NONE && build.executables.is_none() {
+                build.load(device, Error::InvalidProgramExecutable)?;
+            }
+        }
+        Ok(builds)
+    }
+
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        let builds = lock(&self.builds);
+        let builds = self.loaded_builds()?;
         let names = first_executables(&builds)?.iter();
         Ok(names.map(|executable| executable.kernel.signature.name.clone()).collect())
     }
@@ -236,7 +248,7 @@ impl Program {
 
     /// Finds a kernel, which must have one signature on all devices that the program is built for.
     pub fn attach(&self, name: &[u8]) -> Result<Attachment> {
-        let builds = lock(&self.builds);
+        let builds = self.loaded_builds()?;
         first_executables(&builds)?;
         let find = |build: &Build| {
             let mut kernels = build.executables.iter().flatten();

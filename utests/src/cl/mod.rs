@@ -45,6 +45,7 @@ macro_rules! release_with {
 mod buffer;
 mod event;
 mod gpu;
+mod link;
 mod program;
 mod queue;
 

@@ -7,13 +7,13 @@ use opencl_sys::*;
 use super::{Buffer, Gpu, Info};
 use crate::{Failure, Outcome};
 
-fn c_string(text: &str) -> CString {
+pub(super) fn c_string(text: &str) -> CString {
     CString::new(text).expect("names and options hold no NUL")
 }
 
 pub struct Program {
-    handle: cl_program,
-    device: cl_device_id,
+    pub(super) handle: cl_program,
+    pub(super) device: cl_device_id,
 }
 
 release_with!(clReleaseProgram, Program);
@@ -44,8 +44,14 @@ impl Program {
     pub fn build(&self, options: &str) -> Outcome {
         let options = c_string(options);
         // SAFETY: the handle is live, and the options end in NUL.
-        match unsafe { clBuildProgram(self.handle, 0, null(), options.as_ptr(), None, null_mut()) }
-        {
+        self.verdict(unsafe {
+            clBuildProgram(self.handle, 0, null(), options.as_ptr(), None, null_mut())
+        })
+    }
+
+    /// A failure comes with the log.
+    pub(super) fn verdict(&self, status: cl_int) -> Outcome {
+        match status {
             CL_SUCCESS => Ok(()),
             status => {
                 Err(Failure::Build { status, log: self.build_info(CL_PROGRAM_BUILD_LOG)?.text() })

@@ -54,6 +54,20 @@ impl Value<'_> {
         }
     }
 
+    /// Sets or replaces one of a function's attributes that is a pair of strings.
+    pub fn set_text_attribute(self, name: &str, value: &str) {
+        let [(name, name_length), (value, value_length)] =
+            [name, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+        // SAFETY: it is a live function, and the lengths are the strings'.
+        unsafe {
+            assert!(!LLVMIsAFunction(self.0).is_null());
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            let attribute =
+                LLVMCreateStringAttribute(context, name, name_length, value, value_length);
+            LLVMAddAttributeAtIndex(self.0, llvm_sys::LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     /// Whether a direct call has its callee's type and calling convention. LLVM takes one that has
     /// not for unreachable code.
     pub fn suits_callee(self) -> bool {

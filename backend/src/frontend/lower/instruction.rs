@@ -103,6 +103,7 @@ impl<'m> Lowering<'_, 'm> {
                     (Some(name), _) => self.intrinsic(inst, name, arguments),
                     (_, Some(name)) => self.primitive(inst, name, arguments),
                     _ if name == SAMPLER_INITIALIZER => self.literal_sampler(operands[0]),
+                    _ if name == super::printf::NAME => self.printf(arguments),
                     _ => unsupported(inst),
                 }
             }

@@ -12,6 +12,7 @@ mod integer;
 mod intrinsic;
 mod memory;
 mod primitive;
+mod printf;
 mod shape;
 mod signature;
 
@@ -50,7 +51,9 @@ fn unsupported<T>(value: llvm::Value) -> Result<T> {
 
 /// Whether a function is one that needs no definition.
 pub fn is_primitive(name: &str) -> bool {
-    name.starts_with("llvm.") || name.starts_with(primitive::PREFIX) || name == SAMPLER_INITIALIZER
+    name.starts_with("llvm.")
+        || name.starts_with(primitive::PREFIX)
+        || [SAMPLER_INITIALIZER, printf::NAME].contains(&name)
 }
 
 pub fn lower(module: &llvm::Module) -> std::result::Result<ir::Module, super::Error> {

@@ -15,7 +15,6 @@ fn each_fault_is_named() {
     for (source, expected) in [
         ("kernel void k() {\n  int x = ;\n}", "test.cl:2:11: error: expected expression"),
         ("int f(int), g(); kernel void k(global int *p) { *p = f(1); }", "undefined function 'f'"),
-        ("kernel void k() { printf(\"x\"); }", "undefined function 'printf'"),
         (
             "extern constant int v; kernel void k(global int *p) { *p = v; }",
             "undefined variable 'v'",
@@ -62,6 +61,15 @@ fn a_file_as_editors_save_it_builds_like_a_clean_one() {
     let clean = request("#define A \\\n 7\nkernel void k(global int *p) { *p = A; }\n", "");
     let saved = b"\xEF\xBB\xBF// caf\xE9\r\n#define A \\\r\n 7\r\nkernel void k(global int *p) { *p = A; /* \xFC */ }\0";
     assert_eq!(compile(&request(saved, "-Werror")).to_string(), compile(&clean).to_string());
+}
+
+#[test]
+fn joined_files_may_each_start_with_a_byte_order_mark() {
+    let files = ["#define A 1\n", "typedef int B;", "constant char s[] = \"\u{feff}\";\n"];
+    let user = "kernel void k(global B *p) { *p = s[*p] + A; }";
+    let joined: String =
+        files.iter().chain([&user]).map(|file| format!("\u{feff}{file}")).collect();
+    assert_eq!(compile(&request(joined, "")).data.bytes, "\u{feff}\0".as_bytes());
 }
 
 #[test]

@@ -6,19 +6,17 @@
 mod settings;
 mod store;
 
-use std::sync::LazyLock;
-
 use cruller_gen::compiler::files::Survey;
 use cruller_gen::compiler::{self, Identity, Reply, Request};
+use cruller_gen::fork::PerProcess;
 
 use store::Store;
 
-static STORE: LazyLock<Result<Option<Store>, settings::BadSize>> =
-    LazyLock::new(settings::from_environment);
+static STORE: PerProcess<Result<Option<Store>, settings::BadSize>> = PerProcess::new();
 
 /// Gives the stored reply to a request, or else the one from `ask`, which is stored if it can be.
 pub fn reply(compiler: Option<Identity>, request: &Request, ask: impl FnOnce() -> Reply) -> Reply {
-    let (store, compiler) = match (&*STORE, compiler) {
+    let (store, compiler) = match (STORE.get_or(settings::from_environment), compiler) {
         (Ok(Some(store)), Some(compiler)) => (store, compiler),
         (Ok(_), _) => return ask(),
         (Err(mistake), _) => {

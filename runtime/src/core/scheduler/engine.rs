@@ -5,13 +5,14 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cruller_gen::batch::{self, Batch, Slot};
+use cruller_gen::batch::{self, Batch, Printout, Slot};
 use cruller_gen::gem::{self, Buffer, Gpu};
 use opencl_sys::CL_SUBMITTED;
 
 use super::command::{Command, Work};
 use crate::core::event::{Due, Event, Moment};
 use crate::core::memory::Memory;
+use crate::core::printf;
 use crate::object::Ref;
 
 /// How long commands gather when nothing asks for them.
@@ -59,14 +60,22 @@ pub struct Engine {
 /// The duty to wait for the oldest batch and then call [`Engine::retire`].
 pub struct Claim {
     fence: Arc<Buffer>,
+    printout: Option<Printout>,
     memory: Vec<Ref<Memory>>,
 }
 
 impl Claim {
     /// The buffers go first, so that one released after its last command ends is freed at once.
-    pub fn wait(self) -> io::Result<()> {
+    /// What a kernel printed is written out, and the application is told in `messages` of any loss.
+    pub fn wait(self, messages: &mut Vec<String>) -> io::Result<()> {
         let outcome = self.fence.wait();
         drop(self.memory);
+        if let Some(printed) = self.printout.and_then(Printout::collect) {
+            printf::print(&printed);
+            if printed.is_incomplete {
+                messages.push("a kernel filled the printf buffer, so some output is lost".into());
+            }
+        }
         outcome
     }
 }
@@ -153,7 +162,11 @@ impl Engine {
     pub fn claim(&mut self) -> Option<Claim> {
         let load = self.submitted.front_mut().filter(|_| !self.is_claimed)?;
         self.is_claimed = true;
-        Some(Claim { fence: load.batch.fence().clone(), memory: std::mem::take(&mut load.memory) })
+        Some(Claim {
+            fence: load.batch.fence().clone(),
+            printout: load.batch.take_printout(),
+            memory: std::mem::take(&mut load.memory),
+        })
     }
 
     /// The oldest batch's fence, if no more batches may be submitted.

@@ -168,8 +168,10 @@ impl Scheduler {
     fn retire(&self, mut state: Locked, engine: usize, claim: Claim) {
         self.signal(&mut state);
         drop(state);
-        let wait = claim.wait();
+        let mut messages = Vec::new();
+        let wait = claim.wait(&mut messages);
         let mut state = lock(&self.state);
+        state.chores.messages.append(&mut messages);
         state.retire(engine, wait);
         self.conclude(state);
     }

@@ -1,0 +1,42 @@
+//! Collecting what a kernel printed.
+
+use std::slice;
+
+use crate::gem::Span;
+use crate::program::printf::{CAPACITY, RECORDS_OFFSET};
+
+/// A batch's `printf` buffer, and the constants of the program that writes to it.
+pub struct Printout {
+    pub(super) buffer: Span,
+    pub(super) data: Option<Span>,
+}
+
+/// The host's copy of a [`Printout`].
+pub struct Printed {
+    pub records: Vec<u32>,
+    /// Whether some call found the buffer full.
+    pub is_incomplete: bool,
+    pub data: Vec<u8>,
+    pub data_address: u64,
+}
+
+impl Printout {
+    /// Empties the buffer of a batch that has ended. Gives nothing if nothing was printed.
+    pub fn collect(self) -> Option<Printed> {
+        let used = Some(self.buffer.read_dword(0).min(CAPACITY)).filter(|&used| used > 0)?;
+        let places = (RECORDS_OFFSET..).step_by(4).take(used as usize / 4);
+        let records: Vec<_> = places.map(|place| self.buffer.read_dword(place.into())).collect();
+        // SAFETY: only the batch has the buffer, and it has ended.
+        unsafe { self.buffer.write(0, &vec![0_u8; (RECORDS_OFFSET + used) as usize]) };
+        // SAFETY: the span is mapped, and kernels only read it.
+        let copy = |data: &Span| unsafe {
+            slice::from_raw_parts(data.pointer(), data.bytes() as usize).to_vec()
+        };
+        Some(Printed {
+            records,
+            is_incomplete: used == CAPACITY,
+            data: self.data.as_ref().map(copy).unwrap_or_default(),
+            data_address: self.data.as_ref().map_or(0, Span::address),
+        })
+    }
+}
