@@ -17,6 +17,8 @@ use super::{Error, Notes, Options};
 const BASE_HEADER: &[u8] = include_bytes!(concat!(env!("CLANG_INCLUDE_DIR"), "/opencl-c-base.h"));
 const BASE_HEADER_NAME: &str = "cruller/opencl-c-base.h";
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// A program that expands one of these differs from one build to the next.
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
@@ -111,6 +113,24 @@ fn arguments(source: &Source, options: &Options) -> Result<Vec<CString>, Error> 
     Ok(all.map(CString::new).collect::<Result<_, _>>()?)
 }
 
+/// Removes what comes of making a source from files: their byte-order marks, which clang allows
+/// only at the very start, and a terminator that was counted in the length.
+fn tidy(source: &[u8]) -> Vec<u8> {
+    let length = source.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let (mut text, mut may_be_in_string) = (Vec::with_capacity(length), false);
+    for &byte in &source[..length] {
+        text.push(byte);
+        match byte {
+            b'"' | b'\n' => may_be_in_string = byte == b'"',
+            _ if !may_be_in_string && text.ends_with(BYTE_ORDER_MARK) => {
+                text.truncate(text.len() - BYTE_ORDER_MARK.len());
+            }
+            _ => {}
+        }
+    }
+    text
+}
+
 /// Compiles a source whose relative paths start from `directory`.
 pub fn compile<'c>(
     context: &'c Context,
@@ -121,8 +141,7 @@ pub fn compile<'c>(
 ) -> Result<Module<'c>, Error> {
     let (arguments, name) = (arguments(source, options)?, CString::new(&*source.name)?);
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    // Applications often count the terminator in a string's length.
-    let length = source.text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let text = tidy(&source.text);
     let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
     let headers = [(BASE_HEADER_NAME.as_ref(), BASE_HEADER)].into_iter().chain(headers);
     let mut state = State { files: Files::new(directory, headers), notes };
@@ -134,8 +153,8 @@ pub fn compile<'c>(
             pointers.as_ptr(),
             pointers.len(),
             name.as_ptr(),
-            source.text.as_ptr(),
-            length,
+            text.as_ptr(),
+            text.len(),
             (&raw const host).cast(),
         ))
     };
