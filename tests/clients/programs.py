@@ -145,6 +145,36 @@ def each_object_keeps_its_own_meaning() -> None:
     assert binaries(linked(unit, options=exact)) != binaries(linked(unit))
 
 
+def each_device_has_its_own_build() -> None:
+    """Needs two devices."""
+    global context
+    first, second = context.devices[0].platform.get_devices()
+    context = cl.Context([first, second])
+    source = "#if N\nkernel void k(global int *p) { *p = N; }\n#endif"
+
+    def results(program: Program, *devices: cl.Device) -> list[int]:
+        queues = [cl.CommandQueue(context, device) for device in devices]
+        return [run(program, np.zeros(1, np.int32), on=on)[0] for on in queues]
+
+    unit = Program(context, source)
+    unit.compile(b"-DN=2", [second], [])
+    assert [len(binary) > 0 for binary in binaries(unit)] == [False, True]
+    assert error_of(lambda: linked(unit, compiled(""))) == Code.INVALID_OPERATION
+    half = linked(unit)
+    statuses = [half.get_build_info(one, cl.program_build_info.STATUS) for one in (first, second)]
+    assert statuses == [-1, 0], "CL_BUILD_NONE and CL_BUILD_SUCCESS"
+    assert results(half, second) == [2]
+    assert error_of(lambda: results(half, first)) == Code.INVALID_PROGRAM_EXECUTABLE
+
+    unit.compile(b"-DN=1", [first], [])
+    assert results(Program(context, [second, first], binaries(linked(unit))), second, first) == [
+        1,
+        2,
+    ]
+    unit.compile(b"-DN=0", [first], [])
+    assert error_of(lambda: cl.Kernel(linked(unit), "k")) == Code.INVALID_KERNEL_DEFINITION
+
+
 def printed_by(work: Callable[[], object]) -> str:
     with tempfile.TemporaryFile("w+") as file:
         original = os.dup(1)

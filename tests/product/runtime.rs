@@ -66,6 +66,14 @@ scenarios! {
 }
 
 #[test]
+fn each_device_has_its_own_build() {
+    cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"])
+        .arg(source("tests/clients/programs.py"))
+        .arg("each_device_has_its_own_build")
+        .succeeds();
+}
+
+#[test]
 fn a_large_launch_is_split() {
     // The known-answer kernel, and two slices.
     assert_eq!(play("runtime_queues", "split_launch").launches.len(), 3);
