@@ -40,7 +40,7 @@ pub struct Kernel {
     pub(super) steps: Vec<Step>,
     /// The value of `ip` at the first instruction.
     pub(super) start: u32,
-    /// Whether the forms with which Beignet runs on Gen7 are allowed.
+    /// Whether the faulty forms with which other drivers run are allowed.
     pub excuses: bool,
     code: Vec<u8>,
     shortcuts: OnceLock<Vec<Option<Shortcut>>>,
@@ -97,11 +97,8 @@ impl Kernel {
             let size = instruction.size();
             bytes[..size].copy_from_slice(&self.code[offset as usize..][..size]);
             let bits = u128::from_le_bytes(bytes);
-            let excused = if self.excuses {
-                excuse_beignet(self.generation, instruction)
-            } else {
-                instruction
-            };
+            let excused =
+                if self.excuses { excuse(self.generation, instruction) } else { instruction };
             let error = match isa::validate_after(chip, previous.as_ref(), &excused) {
                 Err(violation) => Error::Invalid(violation),
                 Ok(()) if isa::encode(self.generation, &instruction) != Ok(bits) => {
@@ -206,7 +203,20 @@ fn with_short_jump(generation: Generation, mut instruction: Instruction) -> Inst
     instruction
 }
 
-/// Beignet runs on Gen7 with a few forms that the rules forbid. Each is checked as if mended.
+/// Other drivers run with a few forms that the rules forbid. Each is checked as if mended.
+fn excuse(generation: Generation, mut instruction: Instruction) -> Instruction {
+    if generation < Generation::Gen8 {
+        return excuse_beignet(generation, instruction);
+    }
+    // Intel's compiler leaves a horizontal stride, which no channel uses, on a single column.
+    if let Source::Register(register) = &mut instruction.src[0]
+        && (instruction.opcode, register.region.width) == (Opcode::Mov, 1)
+    {
+        register.region.horizontal = 0;
+    }
+    instruction
+}
+
 fn excuse_beignet(generation: Generation, mut instruction: Instruction) -> Instruction {
     let exec_size = instruction.exec_size;
     let mut is_halved_by_mesa_alone = instruction.dst.ty.bytes() == 4;

@@ -32,7 +32,7 @@ impl Kernels {
             return Ok(known.clone());
         }
         let mut kernel = Kernel::decode(config.model.chip, code, start);
-        kernel.excuses = config.excuses_gen7();
+        kernel.excuses = config.excuses;
         let kernel = Arc::new(kernel);
         if let Some(folder) = &config.kernel_folder {
             save(folder, kernel.code())?;

@@ -95,3 +95,12 @@ fn ivy_bridge_has_an_address_for_each_half_of_an_indirect_operand() {
         assert_eq!(bench.get::<9>(6, UD)[7..], [15, ninth]);
     }
 }
+
+#[test]
+fn a_stride_that_no_channel_uses_can_be_excused() {
+    let column = r(4, UW).with_region(Region::new(4, 1, 4));
+    let mut kernel = Bench::new(Chip::Skl).load(&[Instruction::unary(Mov, 8, r(2, UW), column)]);
+    assert!(kernel.verify(Chip::Skl).is_err());
+    kernel.excuses = true;
+    assert_eq!(kernel.verify(Chip::Skl), Ok(()));
+}

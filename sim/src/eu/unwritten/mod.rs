@@ -7,6 +7,7 @@
 mod message;
 mod shortcut;
 
+use cruller_gen::chip::Generation;
 use cruller_gen::isa::PredicateControl::Any;
 use cruller_gen::isa::{Arf, Descriptor, Detail, Flag, GRF_BYTES, Instruction, Opcode};
 pub(super) use shortcut::Shortcut;
@@ -161,6 +162,7 @@ impl Thread {
             (Action::Branch(targets), _) => {
                 // Beignet's loops on Gen7 test idle channels' flags too. A needless turn does nothing.
                 let is_beignet_loop = kernel.excuses
+                    && kernel.generation < Generation::Gen8
                     && instruction.opcode == Opcode::Jmpi
                     && instruction.predicate.is_some_and(|it| matches!(it.control, Any(_)))
                     && matches!(instruction.detail, Detail::Jump { jip: ..0, .. });
