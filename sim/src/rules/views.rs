@@ -62,13 +62,15 @@ struct View {
 impl View {
     /// Whether each page has been used since the last reset.
     fn touched(&self, pagemap: &Pagemap) -> Result<Vec<bool>> {
-        const PRESENT_AND_SHARED: u64 = 1 << 63 | 1 << 61;
+        // An entry shows as swapped while the kernel moves its page.
+        const PRESENT_OR_SWAPPED: u64 = 3 << 62;
+        const SHARED: u64 = 1 << 61;
         let mut entries = vec![[0; 8]; self.pages];
         pagemap
             .read(self.address / PAGE, &mut entries)
             .map_err(|error| Error::at("strict mode reads /proc/self/pagemap".into(), error))?;
-        let is_in = |entry| u64::from_ne_bytes(entry) & PRESENT_AND_SHARED == PRESENT_AND_SHARED;
-        Ok(entries.into_iter().map(is_in).collect())
+        let is_in = |entry: u64| entry & PRESENT_OR_SWAPPED != 0 && entry & SHARED != 0;
+        Ok(entries.into_iter().map(u64::from_ne_bytes).map(is_in).collect())
     }
 
     /// Returns whether it worked, which it does not for locked memory.
