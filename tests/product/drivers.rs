@@ -25,10 +25,11 @@ fn exactly_the_listed_utests_fail_on_pocl() {
     assert_only_these_failed(&report, POCL_FAULTS);
 }
 
-/// Other drivers fail this case, so the default run leaves it out.
+/// Other drivers fail these cases, so the default run leaves them out.
 #[test]
-fn our_math_gives_zeros_the_right_sign() {
-    assert_contains(&simulate(built("utest_run"), &["math_signs"]).stdout, "  pass: 1\n");
+fn our_math_is_right_at_the_edges() {
+    let cases = ["math_signs", "math_lgamma", "math_denorms_are_zero", "math_relaxed_pown"];
+    assert_contains(&simulate(built("utest_run"), &cases).stdout, "  pass: 4\n");
 }
 
 #[test]
