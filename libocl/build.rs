@@ -16,7 +16,7 @@ const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall
     -cl-ext=+__opencl_c_images,+cl_khr_depth_images \
     -cl-ext=+__opencl_c_3d_image_writes,+cl_khr_3d_image_writes \
     -finclude-default-header -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
-    -fdenormal-fp-math-f32=dynamic \
+    -fdenormal-fp-math-f32=dynamic -no-implicit-float \
     -fno-strict-float-cast-overflow -relaxed-aliasing -no-enable-noundef-analysis";
 
 /// Each folder, with the further flags of each compilation of its files.

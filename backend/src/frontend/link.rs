@@ -98,6 +98,8 @@ fn define_lane_by_lane<'m>(module: &'m Module, function: Value<'m>) -> Option<()
 pub fn set_attributes(module: &Module) {
     for function in module.functions() {
         let (removed, added) = if !function.is_declaration() {
+            // Or masking a float's bits would become `fabs`, which may flush a denormal.
+            function.add_attribute("noimplicitfloat");
             (&["noinline", "optnone"][..], &["alwaysinline"][..])
         } else if is_pure_primitive(&function.name()) {
             // Clang takes every function for convergent, as a barrier is.
