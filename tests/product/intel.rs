@@ -5,7 +5,7 @@ use crate::support::*;
 pub const ICD: &str = "/etc/OpenCL/vendors/intel.icd";
 
 /// Cases that Intel's driver fails, and what they report. docs/testing.md has the evidence.
-const FAULTS: [(&str, &str); 14] = [
+const FAULTS: [(&str, &str); 16] = [
     ("buffer_copy_overlap", "the copy succeeded"),
     ("buffer_transfers_past_the_end", "reading past the end succeeded"),
     ("sub_buffer_misaligned", "a misaligned part succeeded"),
@@ -13,6 +13,8 @@ const FAULTS: [(&str, &str); 14] = [
     ("undefined_function", "the status of the build is -42"),
     ("float_round_keeps_sign", "is 0.0, expected Float { value: -0.0"),
     ("math_double_special_functions", "tgamma(x) is inf, expected -inf, with x = -0e0"),
+    ("double_floor_and_ceil", "is 0.0, expected Double { value: -0.0"),
+    ("widened_quotient_stays_exact", " of 4096 elements differ"),
     ("long_wide_sums", "(add_sat(a, b)) is 9223372036854775807"),
     ("ulong_wide_sums", "(rhadd(a, b)) is 9223372036854775807"),
     ("switch_on_long", "69 of 384 elements differ"),

@@ -5,6 +5,7 @@ mod compile;
 mod demo;
 mod drivers;
 mod faults;
+mod floats;
 mod identity;
 mod intel;
 mod mesa;

@@ -18,6 +18,11 @@ pub enum Want {
         value: f64,
         ulps: f64,
     },
+    /// The same of a double, which no device may flush.
+    Double {
+        value: f64,
+        ulps: f64,
+    },
     Unspecified,
 }
 
@@ -26,6 +31,7 @@ impl Want {
         match self {
             Self::Integer(want) => got == want as i64,
             Self::Float { value, ulps } => is_near(f32::from_bits(got as u32), value, ulps),
+            Self::Double { value, ulps } => is_near_double(f64::from_bits(got as u64), value, ulps),
             Self::Unspecified => true,
         }
     }
@@ -40,6 +46,13 @@ pub fn is_near(got: f32, want: f64, ulps: f64) -> bool {
         || (got.is_nan() && want.is_nan())
         || (got == 0.0 && may_flush)
         || (ulps > 0.0 && (f64::from(got) - want).abs() <= ulps * ulp)
+}
+
+pub fn is_near_double(got: f64, want: f64, ulps: f64) -> bool {
+    let ulp = want.abs() - want.abs().next_down();
+    got.to_bits() == want.to_bits()
+        || (got.is_nan() && want.is_nan())
+        || (ulps > 0.0 && want.is_finite() && (got - want).abs() <= ulps * ulp)
 }
 
 type Model<T> = Box<dyn Fn(T, T, T) -> Want>;
@@ -92,6 +105,7 @@ fn first_fault<T: Copy + Debug>(values: &[T], model: &Model<T>, got: &[i64]) -> 
         (!want.admits(got)).then(|| {
             let got = match want {
                 Want::Float { .. } => format!("{:?}", f32::from_bits(got as u32)),
+                Want::Double { .. } => format!("{:?}", f64::from_bits(got as u64)),
                 _ => format!("{got} ({got:#x})"),
             };
             format!("is {got}, expected {want:?}, with a = {a:?}, b = {b:?}, c = {c:?}")
