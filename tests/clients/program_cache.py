@@ -150,7 +150,8 @@ def a_bad_entry_is_replaced() -> None:
 
     texts = [b"", good[:-1], good[:-9] + bytes([good[-9] ^ 1]) + good[-8:], other.read_bytes()]
     spoilers: list[Callable[[], object]] = [partial(entry.write_bytes, text) for text in texts]
-    for spoil in [*spoilers, partial(entry.chmod, 0o666), replace_with_pipe]:
+    spoilers += [partial(entry.chmod, 0o666), replace_with_pipe]
+    for spoil in spoilers:
         spoil()
         expect_miss_then_hit("k", "kernel void k() {}")
 

@@ -12,11 +12,15 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
+from pyopencl._cl import _Program as Program
+from runtime_compiler import eventually
+from runtime_queues import error_of
 
-Program = cl._cl._Program
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 Code = cl.status_code
+loader, pointer = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_void_p
+loader.clLinkProgram.restype = loader.clCreateContext.restype = pointer
 
 
 def compiled(source: str, options: str = "", headers: dict[str, str] | None = None) -> Program:
@@ -46,18 +50,9 @@ def run(
     return results
 
 
-def error_of(call: Callable[[], object]) -> int:
-    try:
-        call()
-    except cl.Error as error:
-        return int(error.code)
-    return int(Code.SUCCESS)
-
-
 def failed_link_log(*programs: Program) -> str:
     """PyOpenCL drops the program that a failed link gives."""
-    loader, pointer, status = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_void_p, ctypes.c_int()
-    loader.clLinkProgram.restype = pointer
+    status = ctypes.c_int()
     inputs = (pointer * len(programs))(*[program.int_ptr for program in programs])
     handle = loader.clLinkProgram(
         pointer(context.int_ptr),
@@ -202,6 +197,11 @@ def strings_are_chosen_at_run_time() -> None:
 
 
 def a_full_buffer_fails_whole_calls() -> None:
+    global context
+    messages = []
+    notify = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda text: messages.append(text))
+    device = ctypes.byref(pointer(context.devices[0].int_ptr))
+    context = cl.Context.from_int_ptr(loader.clCreateContext(None, 1, device, notify, None, None))
     program = linked(
         compiled("""kernel void k(global int *p) {
             long16 v = get_global_id(0);
@@ -211,7 +211,7 @@ def a_full_buffer_fails_whole_calls() -> None:
     results: list[NDArray[Any]] = []
 
     def launch(items: int) -> None:
-        results.append(run(program, np.ones(items, np.int32), items))
+        results.append(run(program, np.ones(items, np.int32), items, cl.CommandQueue(context)))
 
     # The first has 4 MiB of vectors alone. The second has the same buffer.
     for items, returned in [((4 << 20) // 384, {0, -1}), (10, {0})]:
@@ -219,6 +219,7 @@ def a_full_buffer_fails_whole_calls() -> None:
         ids = [str(index) for index in np.flatnonzero(results[-1] == 0)]
         assert sorted(lines) == sorted(" ".join([i] + [",".join([i] * 16)] * 3) for i in ids)
         assert len(ids) > 0.9 * items and set(results[-1]) == returned
+    eventually(lambda: messages == [b"a kernel filled the printf buffer, so some output is lost"])
 
 
 def launches_print_in_order() -> None:

@@ -1,6 +1,7 @@
 //! The driver's version and its cache follow the compiler's build, and LLVM's.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::support::*;
@@ -28,6 +29,7 @@ fn position(bytes: &[u8], part: &[u8]) -> usize {
 
 #[test]
 fn only_another_build_is_another_compiler() {
+    // Its path must be short enough to replace the libraries'.
     let folder = tempfile::tempdir_in("/tmp").unwrap();
     let [driver, compiler, library] =
         ["libcruller.so", "cruller-compiler", "llvm"].map(|name| folder.path().join(name));
@@ -48,7 +50,11 @@ fn only_another_build_is_another_compiler() {
     let mut install = |compiler_id: u8, library_id: u8| {
         for (path, id) in [(&compiler, compiler_id), (&library, library_id)] {
             bytes[build_id] = id;
-            fs::write(path, &bytes).unwrap();
+            // As a package manager does, since the last compiler may still be ending.
+            let new = path.with_extension("new");
+            fs::write(&new, &bytes).unwrap();
+            fs::set_permissions(&new, Permissions::from_mode(0o700)).unwrap();
+            fs::rename(new, path).unwrap();
         }
         let (version, files) = observe(folder.path());
         let is_new = !versions.contains(&version);
