@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::entry::{Creating, Enqueuing, Query, Status, absent, refuse};
+use super::argument::In;
+use super::entry::{Creating, Enqueuing, Query, Status, absent};
+use super::info::Info;
 use super::{
     context, device, event, kernel, launch, memory, native, platform, program, queue, transfer,
 };
@@ -16,10 +18,12 @@ use crate::core::context::Context;
 use crate::core::event::Event;
 use crate::core::kernel::Kernel;
 use crate::core::memory::Memory;
+use crate::core::platform::Platform;
 use crate::core::program::Program;
 use crate::core::queue::Queue;
 use crate::core::sampler::Sampler;
 use crate::device::Device;
+use crate::error::{Error, Result};
 
 pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatch {
     // The platform and its devices.
@@ -135,8 +139,8 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
 
     // Nor are pipes, so no handle can be one.
-    clCreatePipe: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetPipeInfo: refuse::<CL_INVALID_MEM_OBJECT, _>(),
+    clCreatePipe: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clGetPipeInfo: absent::<Memory, CL_INVALID_MEM_OBJECT, _>(),
 
     // Nor is shared virtual memory.
     clSVMAlloc: Some(no_svm_allocation),
@@ -161,37 +165,37 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clGetHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
 
     // No context is made from a graphics API's, and no object is shared with one.
-    clCreateFromGLBuffer: refuse::<CL_INVALID_CONTEXT, _>(),
-    clCreateFromGLTexture: refuse::<CL_INVALID_CONTEXT, _>(),
-    clCreateFromGLTexture2D: refuse::<CL_INVALID_CONTEXT, _>(),
-    clCreateFromGLTexture3D: refuse::<CL_INVALID_CONTEXT, _>(),
-    clCreateFromGLRenderbuffer: refuse::<CL_INVALID_CONTEXT, _>(),
-    clCreateEventFromGLsyncKHR: refuse::<CL_INVALID_CONTEXT, _>(),
+    clCreateFromGLBuffer: absent::<Context, CL_INVALID_CONTEXT, _>(),
+    clCreateFromGLTexture: absent::<Context, CL_INVALID_CONTEXT, _>(),
+    clCreateFromGLTexture2D: absent::<Context, CL_INVALID_CONTEXT, _>(),
+    clCreateFromGLTexture3D: absent::<Context, CL_INVALID_CONTEXT, _>(),
+    clCreateFromGLRenderbuffer: absent::<Context, CL_INVALID_CONTEXT, _>(),
+    clCreateEventFromGLsyncKHR: absent::<Context, CL_INVALID_CONTEXT, _>(),
     clEnqueueAcquireGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
     clEnqueueReleaseGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
     clGetGLObjectInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
     clGetGLTextureInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
-    clGetGLContextInfoKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromEGLImageKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateEventFromEGLSyncKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueAcquireEGLObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueReleaseEGLObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetDeviceIDsFromD3D10KHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D10BufferKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D10Texture2DKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D10Texture3DKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueAcquireD3D10ObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueReleaseD3D10ObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetDeviceIDsFromD3D11KHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D11BufferKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D11Texture2DKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromD3D11Texture3DKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueAcquireD3D11ObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueReleaseD3D11ObjectsKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clCreateFromDX9MediaSurfaceKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueAcquireDX9MediaSurfacesKHR: refuse::<CL_INVALID_OPERATION, _>(),
-    clEnqueueReleaseDX9MediaSurfacesKHR: refuse::<CL_INVALID_OPERATION, _>(),
+    clGetGLContextInfoKHR: no_gl_context.query(),
+    clCreateFromEGLImageKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clCreateEventFromEGLSyncKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clEnqueueAcquireEGLObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueReleaseEGLObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clGetDeviceIDsFromD3D10KHR: absent::<Platform, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D10BufferKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D10Texture2DKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D10Texture3DKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clEnqueueAcquireD3D10ObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueReleaseD3D10ObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clGetDeviceIDsFromD3D11KHR: absent::<Platform, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D11BufferKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D11Texture2DKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clCreateFromD3D11Texture3DKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clEnqueueAcquireD3D11ObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueReleaseD3D11ObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: absent::<Platform, CL_INVALID_OPERATION, _>(),
+    clCreateFromDX9MediaSurfaceKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
+    clEnqueueAcquireDX9MediaSurfacesKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
+    clEnqueueReleaseDX9MediaSurfacesKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
 
     // The table of OpenCL 3.0 ends before this field.
     clGetKernelSuggestedLocalWorkSize: 0,
@@ -207,3 +211,7 @@ extern "C" fn no_svm_allocation(
 }
 
 extern "C" fn no_svm_to_free(_: cl_context, _: *mut c_void) {}
+
+fn no_gl_context(_: In<cl_context_properties>, _: cl_uint) -> Result<Info> {
+    Err(Error::InvalidOperation)
+}

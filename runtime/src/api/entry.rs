@@ -36,15 +36,6 @@ pub trait Enqueuing<Arguments, Slot> {
     fn enqueuing(self) -> Option<Slot>;
 }
 
-/// A call that is not offered, and always fails with `CODE`.
-pub trait Refused: Sized {
-    fn entry<const CODE: cl_int>() -> Self;
-}
-
-pub fn refuse<const CODE: cl_int, Slot: Refused>() -> Option<Slot> {
-    Some(Slot::entry::<CODE>())
-}
-
 /// A call that is not offered, and whose first parameter is a handle.
 pub trait Absent: Sized {
     fn entry<T: Kind, const CODE: cl_int>() -> Self;
@@ -182,29 +173,6 @@ macro_rules! basic_adapters {
                     ptr::null_mut()
                 }
                 entry::<T, CODE, $($A),*>
-            }
-        }
-
-        impl<$($A),*> Refused for unsafe extern "C" fn($($A),*) -> cl_int {
-            fn entry<const CODE: cl_int>() -> Self {
-                extern "C" fn entry<const CODE: cl_int, $($A),*>($(_: $A),*) -> cl_int {
-                    CODE
-                }
-                entry::<CODE, $($A),*>
-            }
-        }
-
-        impl<$($A),*> Refused for unsafe extern "C" fn($($A,)* *mut cl_int) -> *mut c_void {
-            fn entry<const CODE: cl_int>() -> Self {
-                unsafe extern "C" fn entry<const CODE: cl_int, $($A),*>(
-                    $(_: $A,)*
-                    status: *mut cl_int,
-                ) -> *mut c_void {
-                    // SAFETY: the application vouches for the argument.
-                    unsafe { report(status, CODE) };
-                    ptr::null_mut()
-                }
-                entry::<CODE, $($A),*>
             }
         }
     };

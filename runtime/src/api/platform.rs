@@ -12,7 +12,7 @@ use super::info::Info;
 use crate::core::compiler;
 use crate::core::platform::{self, Platform};
 use crate::error::{Error, Result, require};
-use crate::object::{Kind, Ref};
+use crate::object::{Kind, Object, Ref};
 
 /// # Safety
 /// As for `clGetPlatformIDs`.
@@ -58,7 +58,7 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
 /// `name` must be null or a string.
 pub unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's contract.
-    unsafe { function_address_for(ptr::null_mut(), name) }
+    unsafe { function_address_for(Platform::get().handle(), name) }
 }
 
 /// # Safety
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn function_address_for(
     let address = guarded(|| {
         // SAFETY: the caller's contract.
         let (_, name) =
-            unsafe { (Option::<Ref<Platform>>::from_raw(platform)?, In::from_raw(name)?) };
+            unsafe { (Object::<Platform>::from_handle(platform)?, In::from_raw(name)?) };
         Ok(match name.text() {
             Some(b"clIcdGetPlatformIDsKHR") => DISPATCH.clGetPlatformIDs.map(|f| f as *mut c_void),
             _ => None,
