@@ -2,7 +2,9 @@
 
 import mmap
 import os
+import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +29,11 @@ kernel void name_groups(global ulong *out) {
     if (get_local_id(0) == 0)
         out[get_group_id(1) * get_num_groups(0) + get_group_id(0)] +=
             get_global_id(0) + get_global_id(1) * get_global_size(0);
+}
+
+kernel void describe_range(global ulong *out) {
+    if (get_local_id(0) == 0)
+        vstore3((ulong3)(get_global_size(0), get_num_groups(0), get_global_size(1)), 0, out);
 }
 """
 ITEMS = 16
@@ -141,6 +148,53 @@ def split_launch() -> None:
     assert event.profile.queued <= event.profile.submit <= event.profile.start < event.profile.end
 
 
+def global_size_beyond_32_bits() -> None:
+    """The launch would take hours, so watch the host's memory for its first groups and leave."""
+    width, height, group = (1 << 41) + 256, (1 << 32) + 1, 256
+    out = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE), np.uint64)
+    lent = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=out)
+    build().describe_range(queue, (width, height), (group, 1), lent)
+    while not out[:3].all():
+        time.sleep(0.01)
+    assert list(out[:3]) == [width, width // group, height]
+    os._exit(0)
+
+
+def two_devices() -> None:
+    global context, queue
+    first, second = context.devices[0].platform.get_devices()
+    context = cl.Context([first, second])
+    properties = cl.command_queue_properties.PROFILING_ENABLE
+    queues = [cl.CommandQueue(context, device, properties) for device in (first, second)]
+    queue = queues[0]
+
+    # Each step waits for one on the other device, which is never flushed by hand.
+    steps, gate = Steps(build()), cl.UserEvent(context)
+    events: list[cl.Event] = [gate]
+    for addend in range(40):
+        events.append(steps.enqueue(queues[addend % 2], addend, events[-1]))
+    gate.set_status(COMPLETE)
+    events[-1].wait()
+    steps.expect(*range(40))
+    assert all(event.profile.submit <= event.profile.start for event in events[1:])
+
+    # Both at once, on the halves of one buffer.
+    whole = buffer_of(np.zeros(2048, np.uint32))
+    program = build()
+    halves = [whole.get_sub_region(4096 * index, 4096) for index in range(2)]
+    for index in range(2):
+        program.step_on(queues[index], (1024,), None, halves[index], np.uint32(index + 1))
+    queues[1].finish()
+    assert (read(whole, np.uint32) == np.repeat([1, 2], 1024)).all()
+
+    # A program for the second device alone.
+    steps = Steps(cl.Program(context, SOURCE).build(devices=[second], cache_dir=False))
+    refusal = error_of(lambda: steps.enqueue(queues[0], 1))
+    assert refusal == cl.status_code.INVALID_PROGRAM_EXECUTABLE
+    steps.enqueue(queues[1], 2).wait()
+    steps.expect(2)
+
+
 def read_only_host_memory() -> None:
     with open(sys.executable, "rb") as file:
         memory = mmap.mmap(file.fileno(), 4096, prot=mmap.PROT_READ)
@@ -242,6 +296,28 @@ def forked_child_opens_a_node_of_its_own() -> None:
 
     (device,), inherited = context.devices, nodes()
     in_forked_child(work)
+
+
+def forked_child_waits_for_no_lock() -> None:
+    """Forks while the driver's thread is timing fills, and so is often holding the clock's lock."""
+    properties = cl.command_queue_properties.PROFILING_ENABLE
+    (device,), steps = context.devices, Steps(build())
+    timed = cl.CommandQueue(context, properties=properties)
+
+    def work() -> None:
+        signal.alarm(120)
+        cl.enqueue_marker(cl.CommandQueue(cl.Context([device]), properties=properties)).wait()
+
+    for _ in range(10):
+        gate = cl.UserEvent(context)
+        launch = steps.enqueue(timed, 1, gate)
+        for _ in range(10_000):
+            cl.enqueue_fill_buffer(timed, steps.values, np.uint32(1), 0, 4)
+        gate.set_status(COMPLETE)
+        while launch.command_execution_status > COMPLETE:
+            time.sleep(0.001)
+        in_forked_child(work)
+        timed.finish()
 
 
 if __name__ == "__main__":

@@ -25,11 +25,13 @@ scenarios! {
     cancelled_command_keeps_its_place,
     more_commands_than_the_batches_hold,
     threads,
+    global_size_beyond_32_bits,
     read_only_host_memory,
     rectangles,
     forked_child_runs_none_of_its_parents_work,
     forked_child_frees_none_of_its_parents_memory,
     forked_child_opens_a_node_of_its_own,
+    forked_child_waits_for_no_lock,
 }
 
 scenarios! {
@@ -77,4 +79,40 @@ fn each_device_has_its_own_build() {
 fn a_large_launch_is_split() {
     // The known-answer kernel, and two slices.
     assert_eq!(play("runtime_queues", "split_launch").launches.len(), 3);
+}
+
+#[test]
+fn a_prime_global_size_fills_the_lanes() {
+    let launches = simulate(built("utest_run"), &["range_of_prime_size"]).launches;
+    let threads: u64 = launches[1..].iter().map(|walker| walker["threads"].as_u64().unwrap()).sum();
+    assert_eq!(threads, 1009u64.div_ceil(16));
+}
+
+/// The default run leaves these out, since other drivers fail them.
+#[test]
+fn the_stricter_api_cases_pass() {
+    let cases = [
+        "callback_hears_of_a_failure",
+        "callbacks_in_a_long_chain",
+        "empty_transfers",
+        "every_kind_of_command_is_timed",
+        "local_argument_takes_all_that_is_left",
+        "native_kernel_on_a_later_part",
+        "ordering_calls_of_opencl_1_0",
+        "queue_properties_change",
+        "range_offsets_beyond_32_bits",
+        "refusals_of_buffers",
+        "refusals_of_devices_and_contexts",
+        "refusals_of_kernels",
+        "refusals_of_queues_and_events",
+        "refusals_of_transfers",
+    ];
+    let report = simulate(built("utest_run"), &cases).stdout;
+    assert_contains(&report, &format!("  pass: {}\n", cases.len()));
+}
+
+#[test]
+fn two_devices_share_buffers_and_events() {
+    let mut run = cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"]);
+    run.arg(source("tests/clients/runtime_queues.py")).arg("two_devices").succeeds();
 }

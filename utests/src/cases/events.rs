@@ -18,23 +18,23 @@ pub fn called_back<T>(what: &str, callback: &Receiver<T>) -> Outcome<T> {
 }
 
 /// A buffer of zeros whose contents show which steps ran on it, and in what order.
-struct Steps<'a> {
+pub struct Steps<'a> {
     gpu: &'a Gpu,
     kernel: Kernel,
-    values: Buffer<u32>,
+    pub values: Buffer<u32>,
 }
 
 impl<'a> Steps<'a> {
-    fn new(gpu: &'a Gpu) -> Outcome<Self> {
+    pub fn new(gpu: &'a Gpu) -> Outcome<Self> {
         Ok(Self { gpu, kernel: gpu.kernel(SOURCE, "step_on")?, values: gpu.input(&[0; ITEMS])? })
     }
 
-    fn enqueue(&self, queue: &Queue, addend: u32, after: &[&Event]) -> Outcome<Event> {
+    pub fn enqueue(&self, queue: &Queue, addend: u32, after: &[&Event]) -> Outcome<Event> {
         self.kernel.set_all(&[&self.values, &addend])?;
         queue.launch(&self.kernel, ITEMS, after)
     }
 
-    fn expect(&self, addends: impl IntoIterator<Item = u32>) -> Outcome {
+    pub fn expect(&self, addends: impl IntoIterator<Item = u32>) -> Outcome {
         let want =
             addends.into_iter().fold(0u32, |x, addend| x.wrapping_mul(3).wrapping_add(addend));
         check::each("values", &self.gpu.read(&self.values)?, |_| want)

@@ -4,6 +4,8 @@ mod atomics;
 mod basics;
 mod buffers;
 mod built_ins;
+mod callbacks;
+mod commands;
 mod doubles;
 mod events;
 mod expressions;
@@ -17,6 +19,8 @@ mod memory;
 mod portable;
 mod printf;
 mod programs;
+mod ranges;
+mod refusals;
 mod regressions;
 mod vectors;
 

@@ -1,6 +1,5 @@
-use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 
 use opencl_sys::*;
 
@@ -8,21 +7,17 @@ use super::Gpu;
 use crate::Outcome;
 
 pub struct Event {
-    handle: cl_event,
+    pub(super) handle: cl_event,
 }
 
 release_with!(clReleaseEvent, Event);
 
-extern "C" fn report(_: cl_event, status: cl_int, sender: *mut c_void) {
-    // SAFETY: `notify` gave the box to this callback, which runs once.
-    let sender = unsafe { Box::from_raw(sender.cast::<Sender<cl_int>>()) };
-    // Nobody need be listening.
-    let _ = sender.send(status);
-}
+// SAFETY: calls on an event are thread-safe.
+unsafe impl Send for Event {}
 
 impl Event {
     /// Calls `enqueue` with the last three arguments of a `clEnqueue*` function.
-    pub(super) fn of(
+    pub fn of(
         after: &[&Event],
         enqueue: impl FnOnce(cl_uint, *const cl_event, *mut cl_event) -> Outcome,
     ) -> Outcome<Self> {
@@ -66,9 +61,8 @@ impl Event {
     /// Registers a callback for `status`, which passes on the status that it is given.
     pub fn notify(&self, status: cl_int) -> Outcome<Receiver<cl_int>> {
         let (sender, receiver) = mpsc::channel();
-        let sender = Box::into_raw(Box::new(sender)).cast();
-        // SAFETY: the callback takes over the box.
-        unsafe { call!(clSetEventCallback(self.handle, status, Some(report), sender)) }?;
+        // Nobody need be listening.
+        self.on(status, move |status| sender.send(status).unwrap_or_default())?;
         Ok(receiver)
     }
 }

@@ -43,8 +43,10 @@ macro_rules! release_with {
 }
 
 mod buffer;
+mod callbacks;
 mod event;
 mod gpu;
+mod handles;
 mod link;
 mod program;
 mod queue;

@@ -97,6 +97,11 @@ pub struct Kernel {
 release_with!(clReleaseKernel, Kernel);
 
 impl Kernel {
+    pub fn duplicate(&self) -> Outcome<Self> {
+        // SAFETY: the handle is live.
+        Ok(Self { handle: unsafe { create!(clCloneKernel(self.handle)) }?, device: self.device })
+    }
+
     pub fn set(&self, index: cl_uint, argument: &dyn Argument) -> Outcome {
         let (size, value) = argument.size_and_value();
         // SAFETY: the value is null, or borrowed from the argument.

@@ -50,10 +50,13 @@ impl From<usize> for Range {
 
 /// Commands that touch host memory block. The others return their event.
 pub struct Queue {
-    handle: cl_command_queue,
+    pub(super) handle: cl_command_queue,
 }
 
 release_with!(clReleaseCommandQueue, Queue);
+
+// SAFETY: calls on a queue are thread-safe.
+unsafe impl Send for Queue {}
 
 impl Queue {
     pub fn new(gpu: &Gpu, properties: cl_command_queue_properties) -> Outcome<Self> {
