@@ -87,7 +87,8 @@ fn includes_start_from_the_requests_directory() {
 #[test]
 fn only_what_is_offered_is_defined() {
     let source =
-        "#if !cl_khr_local_int32_base_atomics || __OPENCL_VERSION__ != 300 || !cl_khr_fp64 || cl_khr_fp16 \
+        "#if !cl_khr_local_int32_base_atomics || __OPENCL_VERSION__ != 300 || cl_khr_fp16 \
+        || !cl_khr_fp64 \
         || !__IMAGE_SUPPORT__ || cl_khr_subgroup_ballot || __opencl_c_atomic_scope_device
         #error
         #endif";
