@@ -25,7 +25,8 @@ pub use options::{InvalidOptions, Options};
 /// LLVM's standard pipelines take four times as long, and make odd integer widths and library calls.
 const PASSES: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg),always-inline,globaldce,\
     function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,\
-    loop-mssa(loop-rotate,licm),simplifycfg,loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,gvn,\
+    loop-mssa(loop-rotate,licm,loop-deletion),simplifycfg,\
+    loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,gvn,\
     instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),globaldce";
 
 #[derive(Debug, thiserror::Error)]
