@@ -67,12 +67,21 @@ scenarios! {
     it_can_be_moved_or_off,
 }
 
+fn play_on_two_devices(script: &str, scenario: &str) {
+    cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"])
+        .arg(source(&format!("tests/clients/{script}.py")))
+        .arg(scenario)
+        .succeeds();
+}
+
 #[test]
 fn each_device_has_its_own_build() {
-    cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"])
-        .arg(source("tests/clients/programs.py"))
-        .arg("each_device_has_its_own_build")
-        .succeeds();
+    play_on_two_devices("programs", "each_device_has_its_own_build");
+}
+
+#[test]
+fn two_devices_share_buffers_and_events() {
+    play_on_two_devices("runtime_queues", "two_devices");
 }
 
 #[test]
@@ -109,10 +118,4 @@ fn the_stricter_api_cases_pass() {
     ];
     let report = simulate(built("utest_run"), &cases).stdout;
     assert_contains(&report, &format!("  pass: {}\n", cases.len()));
-}
-
-#[test]
-fn two_devices_share_buffers_and_events() {
-    let mut run = cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"]);
-    run.arg(source("tests/clients/runtime_queues.py")).arg("two_devices").succeeds();
 }
