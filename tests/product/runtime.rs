@@ -84,6 +84,37 @@ fn two_devices_share_buffers_and_events() {
     play_on_two_devices("runtime_queues", "two_devices");
 }
 
+scenarios! {
+    runtime_images:
+    offers_the_optional_features,
+    largest_sides,
+    binding_table_is_filled_but_not_overfilled,
+    sampler_table_is_filled_but_not_overfilled,
+    wrong_objects_are_refused,
+    maps_for_writing_may_touch_but_not_overlap,
+}
+
+/// Other drivers fail these cases, so the default run leaves them out.
+#[test]
+fn images_pass_where_other_drivers_do_not() {
+    let listed = command(built("utest_run")).args(["-l", "i"]).succeeds();
+    let cases: Vec<_> = listed.split_whitespace().filter(|it| it.starts_with("image_")).collect();
+    assert_contains(&simulate(built("utest_run"), &cases).stdout, "  pass: 5\n  fail: 0\n");
+}
+
+#[test]
+fn images_work_at_simd8() {
+    let launches = play("runtime_images", "reads_and_writes_under_register_pressure").launches;
+    assert_eq!(launches.last().unwrap()["simd"], 8);
+}
+
+#[test]
+fn images_follow_the_specifications_formulas() {
+    let script = source("tests/clients/images.py");
+    let printed = simulate("/usr/bin/python3", &[script.to_str().unwrap()]).stdout;
+    assert_eq!(printed.lines().count(), 5, "{printed}");
+}
+
 #[test]
 fn a_large_launch_is_split() {
     // The known-answer kernel, and two slices.

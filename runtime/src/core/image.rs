@@ -55,7 +55,10 @@ impl Description {
             ImageType::Volume => SurfaceType::Image3d,
         };
         let size = self.size.map(|texels| texels as u32);
-        Layout::new(chip.generation(), kind, self.format.surface, tiling, size)
+        let mut layout = Layout::new(chip.generation(), kind, self.format.surface, tiling, size);
+        // Even with one layer, so that the sampler takes the last coordinate for a layer.
+        layout.array = self.image_type.is_array();
+        layout
     }
 
     /// Y tiles put neighbouring rows in one cache line, which suits the sampler. Gen7 may swizzle
@@ -162,7 +165,7 @@ impl Memory {
             }
             None => description.given_layout(chip_of(&request)).ok_or(Error::InvalidImageSize)?,
         };
-        require(size <= parent.size, Error::InvalidImageSize)?;
+        require(size <= parent.size, Error::InvalidImageDescriptor)?;
         let image = Some(Image { description, layout });
         Ok(parent.part(request.properties, request.flags, 0..size, image))
     }

@@ -67,7 +67,8 @@ const COMMON: Descriptor = Descriptor {
     max_surface_bytes: GIB,
     cache_bytes_by_gt: [128 * KIB; 4],
     local_bytes: LocalSize::MAX_BYTES as u64,
-    max_parameter_bytes: 1024,
+    // Room for 128 images and 16 other arguments.
+    max_parameter_bytes: 1152,
     max_constant_arguments: 16,
     max_image_arguments: 128,
     images: ImageLimits { side: 16384, volume_side: 2048, depth: 2048, buffer: 1 << 27 },

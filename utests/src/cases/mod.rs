@@ -12,6 +12,8 @@ mod expressions;
 mod float_modes;
 mod floats;
 mod groups;
+mod image_kernels;
+mod image_objects;
 mod integers;
 mod linking;
 mod math;
