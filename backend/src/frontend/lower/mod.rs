@@ -41,6 +41,8 @@ pub enum Error {
     LargeArgument(String),
     #[error("the choice of {0} depends on a value that is not known until the kernel runs")]
     Unresolved(&'static str),
+    #[error("the sampler '{0}' is used in an expression, which OpenCL C does not allow")]
+    SamplerInExpression(String),
 }
 
 type Result<T> = std::result::Result<T, Error>;
@@ -157,6 +159,10 @@ impl<'m> Lowering<'_, 'm> {
             let pointer = ir::Space::Local.pointer(offset);
             self.values.insert(variable, vec![pointer]);
             return Ok(pointer);
+        }
+        // Clang keeps a sampler's bits only where it is an argument or an initialiser.
+        if matches!(variable.stored_type().shape(), Shape::Sampler) {
+            return Err(Error::SamplerInExpression(variable.name()));
         }
         let offset = self.data.place(variable)?;
         let base = self.build.wide_input(|half| Constant::Address(Surface::Data, half));

@@ -27,6 +27,13 @@ fn each_fault_is_named() {
             "the choice of image depends on a value that is not known until the kernel runs",
         ),
         (
+            "constant sampler_t a = CLK_FILTER_NEAREST, b = CLK_FILTER_LINEAR;
+            kernel void k(image2d_t i, global float4 *p) {
+                *p = read_imagef(i, p->x > 0 ? a : b, p->yz);
+            }",
+            "is used in an expression",
+        ),
+        (
             "kernel void k(global int *p) { local int a[1 << 29]; *p = a[*p]; }",
             "local memory take more",
         ),
