@@ -3,7 +3,7 @@
 // Only floats at float coordinates go through a sampler's state. Every other read finds its texel
 // here and loads it, which is exact, keeps denormals and needs no integer border colour. A load
 // from outside the image gives the border: zeros, with an alpha of one if the format has none.
-// Intel's compiler relies on that too (its `images.cl`).
+// Intel's compiler relies on that for integer formats (its `images.cl`).
 
 #include "libocl.h"
 

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
 from pyopencl import array
 
 Flags = cl.mem_flags
@@ -22,7 +24,9 @@ def kernel(source: str) -> cl.Kernel:
     return cl.Kernel(cl.Program(CONTEXT, source).build(), "k")
 
 
-def image(shape: tuple[int, ...], flags: int = Flags.READ_WRITE, texel: cl.ImageFormat = BYTES) -> cl.Image:
+def image(
+    shape: tuple[int, ...], flags: int = Flags.READ_WRITE, texel: cl.ImageFormat = BYTES
+) -> cl.Image:
     return cl.Image(CONTEXT, flags, texel, shape)
 
 
@@ -165,6 +169,41 @@ def maps_for_writing_may_touch_but_not_overlap() -> None:
     held = [mapped((0, 0)), mapped((9, 4))]
     refused(Status.INVALID_OPERATION, lambda: mapped((8, 8)))
     assert plane.map_count == len(held)
+
+
+def maps_of_shadowed_memory_lose_no_stores() -> None:
+    def mapped(memory: cl.Buffer, flags: int, start: int, size: int) -> NDArray[np.uint8]:
+        view: NDArray[np.uint8]
+        view, _ = cl.enqueue_map_buffer(QUEUE, memory, flags, start, (size,), np.uint8)
+        return view
+
+    def unmap(view: NDArray[np.uint8]) -> None:
+        cast("cl.MemoryMap", view.base).release(QUEUE)
+
+    def contents() -> list[int]:
+        copy = np.empty(301, np.uint8)
+        cl.enqueue_copy(QUEUE, copy, buffer)
+        return list(copy)
+
+    # No multiple of 64 bytes, so it is shadowed.
+    buffer = cl.Buffer(CONTEXT, Flags.USE_HOST_PTR, hostbuf=np.zeros(301, np.uint8))
+    cl.enqueue_copy(QUEUE, buffer, np.ones(301, np.uint8))
+    writing = mapped(buffer, cl.map_flags.WRITE, 140, 20)
+    writing[:] = 7
+    part = buffer.get_sub_region(128, 64)
+    reading = mapped(part, cl.map_flags.READ, 2, 40)
+    assert list(reading) == [1] * 10 + [7] * 20 + [1] * 10, reading
+    unmap(reading)
+    unmap(writing)
+    assert contents() == [1] * 140 + [7] * 20 + [1] * 141
+
+    # Both maps have one address, so either unmap may be the one that ends the stores.
+    reading = mapped(buffer, cl.map_flags.READ, 0, 301)
+    writing = mapped(buffer, cl.map_flags.WRITE, 0, 301)
+    for value, view in [(8, reading), (9, writing)]:
+        writing[:] = value
+        unmap(view)
+        assert contents() == [value] * 301
 
 
 if __name__ == "__main__":

@@ -92,6 +92,7 @@ scenarios! {
     sampler_table_is_filled_but_not_overfilled,
     wrong_objects_are_refused,
     maps_for_writing_may_touch_but_not_overlap,
+    maps_of_shadowed_memory_lose_no_stores,
 }
 
 /// Other drivers fail these cases, so the default run leaves them out.

@@ -80,7 +80,7 @@ impl Block {
         self.start + row * self.pitches[0] + slice * self.pitches[1]
     }
 
-    fn rows(self) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn rows(self) -> impl Iterator<Item = Range<usize>> {
         let [bytes, rows, slices] = self.extent;
         let starts =
             (0..slices).flat_map(move |slice| (0..rows).map(move |row| self.row_start(row, slice)));

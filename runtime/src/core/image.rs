@@ -146,7 +146,7 @@ impl Memory {
             let all = Region { origin: [0; 3], extent: description.size };
             // SAFETY: the caller's contract.
             let contents = unsafe { Place::on_host(host, description.given_block(all)?) };
-            contents.copy_now(&Place::in_object(&memory, image.block(all)?)?, false);
+            contents.copy_now(&Place::in_object(&memory, image.block(all)?)?, None);
         }
         Ok(memory)
     }

@@ -61,36 +61,46 @@ impl Object<Memory> {
         enqueue: impl FnOnce(Work) -> Result<()>,
     ) -> Result<(HostPointer, [usize; 2])> {
         let storage = Place::in_object(self, stored)?;
+        // What the application stores through other maps is newer than the storage.
+        let pending = self.lent.map(|_| self.storage.write_maps.bytes_from(self.offset));
         let reserve = || self.storage.write_maps.reserve(stored.moved(self.offset));
         let reservation = intent.writes.then(reserve).transpose()?;
         let copy = self.copy_for_mapping(stored, in_lent)?;
         let (pointer, pitches) = copy.as_ref().unwrap_or(&storage).start_and_pitches();
-        enqueue(match copy.clone().filter(|_| !intent.discards) {
-            Some(copy) if self.lent.is_some() => storage.update(copy),
-            Some(copy) => storage.copy_to(copy),
-            None => Work::Nothing,
+        enqueue(match (copy.clone().filter(|_| !intent.discards), pending) {
+            (Some(copy), Some(pending)) => storage.update(copy, pending),
+            (Some(copy), None) => storage.copy_to(copy),
+            (None, _) => Work::Nothing,
         })?;
         lock(&self.mappings).push(Mapping { pointer, stored, copy, reservation });
         Ok((pointer, pitches))
     }
 
-    /// Removes the latest mapping that gave `pointer`, if `enqueue` accepts the work that it needs.
+    /// Removes a mapping that gave `pointer`, if `enqueue` accepts the work that it needs.
+    ///
+    /// Several may have, and the application cannot say which it means. So the one for writing
+    /// goes last, and each unmap saves what has been stored through it.
     pub fn unmap(
         self: &Ref<Memory>,
         pointer: HostPointer,
         enqueue: impl FnOnce(Work) -> Result<()>,
     ) -> Result<()> {
-        let mapping = {
+        let (mapping, written) = {
             let mut mappings = lock(&self.mappings);
-            let index = mappings.iter().rposition(|mapping| mapping.pointer == pointer);
-            mappings.remove(index.ok_or(Error::InvalidValue)?)
+            let find = |writes| {
+                mappings.iter().rposition(|mapping| {
+                    mapping.pointer == pointer && mapping.reservation.is_some() == writes
+                })
+            };
+            let (reading, writing) = (find(false), find(true));
+            let written = writing.map(|index| &mappings[index]);
+            let written = written.and_then(|it| Some((it.copy.clone()?, it.stored)));
+            (mappings.remove(reading.or(writing).ok_or(Error::InvalidValue)?), written)
         };
-        let work = match mapping.copy.clone() {
-            Some(copy) if mapping.reservation.is_some() => {
-                copy.copy_to(Place::in_object(self, mapping.stored)?)
-            }
+        let work = match (written, mapping.copy.clone()) {
+            (Some((copy, stored)), _) => copy.copy_to(Place::in_object(self, stored)?),
             // Earlier commands may still read the mapped pages.
-            Some(copy) if self.lent.is_none() => Work::Host(Box::new(move || drop(copy))),
+            (None, Some(copy)) if self.lent.is_none() => Work::Host(Box::new(move || drop(copy))),
             _ => Work::Nothing,
         };
         enqueue(work).inspect_err(|_| lock(&self.mappings).push(mapping))

@@ -94,22 +94,34 @@ impl Place {
     }
 
     pub fn copy_to(self, target: Self) -> Work {
-        Work::Host(Box::new(move || self.copy_now(&target, false)))
+        Work::Host(Box::new(move || self.copy_now(&target, None)))
     }
 
     /// Copies only if there is a difference, so the target may be read-only until there is one.
-    pub fn update(self, target: Self) -> Work {
-        Work::Host(Box::new(move || self.copy_now(&target, true)))
+    /// It leaves out the `spared` bytes, which are offsets in this place's object, in rising order.
+    pub fn update(self, target: Self, spared: Vec<Range<usize>>) -> Work {
+        Work::Host(Box::new(move || self.copy_now(&target, Some(&spared))))
     }
 
-    pub(super) fn copy_now(&self, target: &Self, compares: bool) {
+    /// With `spared`, it is an [`update`](Self::update).
+    pub(super) fn copy_now(&self, target: &Self, spared: Option<&[Range<usize>]>) {
+        let (compares, spared) = (spared.is_some(), spared.unwrap_or_default());
         assert_eq!(self.extent(), target.extent());
         let is_tiled = [self.tiling, target.tiling] != [Tiling::Linear; 2];
         self.each_part(is_tiled, |mut part, row, slice| {
             let (source, target) = (self.row(row, slice), target.row(row, slice));
             while !part.is_empty() {
                 let ((from, readable), (to, writable)) = (source(part.start), target(part.start));
-                let bytes = part.len().min(readable).min(writable);
+                let at = self.block.row_start(row, slice) + part.start;
+                let wanted = match spared.get(spared.partition_point(|bytes| bytes.end <= at)) {
+                    Some(bytes) if bytes.start <= at => {
+                        part.start += bytes.end - at;
+                        continue;
+                    }
+                    Some(bytes) => part.len().min(bytes.start - at),
+                    None => part.len(),
+                };
+                let bytes = wanted.min(readable).min(writable);
                 // SAFETY: both places are valid. They may be the same, if the host memory is lent.
                 unsafe {
                     if !compares || libc::memcmp(from.cast(), to.cast(), bytes) != 0 {

@@ -1,5 +1,6 @@
 //! The parts of a storage that are mapped for writing. No two may overlap.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::block::Block;
@@ -16,6 +17,16 @@ pub struct Reservation {
 }
 
 impl WriteMaps {
+    /// The bytes that are mapped for writing, in rising order, as offsets from `start`.
+    pub fn bytes_from(&self, start: usize) -> Vec<Range<usize>> {
+        let moved =
+            |row: Range<usize>| row.start.saturating_sub(start)..row.end.saturating_sub(start);
+        let mut rows: Vec<_> =
+            lock(&self.0).iter().flat_map(|block| block.rows()).map(moved).collect();
+        rows.sort_unstable_by_key(|row| row.end);
+        rows
+    }
+
     pub fn reserve(&self, bytes: Block) -> Result<Reservation> {
         let mut taken = lock(&self.0);
         require(!taken.iter().any(|other| other.overlaps(bytes)), Error::InvalidOperation)?;

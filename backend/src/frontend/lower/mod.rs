@@ -41,7 +41,7 @@ pub enum Error {
     LargeArgument(String),
     #[error("the choice of {0} depends on a value that is not known until the kernel runs")]
     Unresolved(&'static str),
-    #[error("the sampler '{0}' is used in an expression, which OpenCL C does not allow")]
+    #[error("the program-scope sampler '{0}' can only be passed directly to a function")]
     SamplerInExpression(String),
 }
 
@@ -160,7 +160,7 @@ impl<'m> Lowering<'_, 'm> {
             self.values.insert(variable, vec![pointer]);
             return Ok(pointer);
         }
-        // Clang keeps a sampler's bits only where it is an argument or an initialiser.
+        // Clang keeps a sampler's bits only where it is an argument.
         if matches!(variable.stored_type().shape(), Shape::Sampler) {
             return Err(Error::SamplerInExpression(variable.name()));
         }

@@ -31,7 +31,7 @@ fn each_fault_is_named() {
             kernel void k(image2d_t i, global float4 *p) {
                 *p = read_imagef(i, p->x > 0 ? a : b, p->yz);
             }",
-            "is used in an expression",
+            "can only be passed directly to a function",
         ),
         (
             "kernel void k(global int *p) { local int a[1 << 29]; *p = a[*p]; }",
