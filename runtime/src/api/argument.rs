@@ -184,10 +184,19 @@ pointer_argument!(Handles<T: Kind>, *const *mut c_void, PhantomData);
 impl<T: Kind> Handles<T> {
     /// The objects in a list that must be null exactly if it is empty.
     pub fn list(&self, length: cl_uint) -> Result<Vec<Ref<T>>> {
+        self.read(length)
+    }
+
+    /// The same for a list that may hold null handles.
+    pub fn list_with_nulls(&self, length: cl_uint) -> Result<Vec<Option<Ref<T>>>> {
+        self.read(length)
+    }
+
+    fn read<Entry: Argument<Raw = *mut c_void>>(&self, length: cl_uint) -> Result<Vec<Entry>> {
         let handles = In(self.0);
         let handles = handles.list(length, Error::InvalidValue)?.iter();
         // SAFETY: see the module's documentation.
-        handles.map(|&handle| unsafe { Object::from_handle(handle) }).collect()
+        handles.map(|&handle| unsafe { Entry::from_raw(handle) }).collect()
     }
 
     pub fn nonempty_list(&self, length: cl_uint) -> Result<Vec<Ref<T>>> {

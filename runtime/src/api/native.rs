@@ -37,13 +37,17 @@ pub fn enqueue(
     require(arguments.is_null() == (size == 0), Error::InvalidValue)?;
     let given = arguments.bytes(size).unwrap_or_default();
     let offsets = places.offsets_from(given.as_ptr(), count)?;
-    let buffers = buffers.list(count)?;
+    let buffers = buffers.list_with_nulls(count)?;
 
     let mut bytes = given.to_vec();
     for (buffer, offset) in buffers.iter().zip(offsets) {
-        require(buffer.as_buffer()?.context == queue.context, Error::InvalidContext)?;
+        let mut address = 0;
+        if let Some(buffer) = buffer {
+            require(buffer.as_buffer()?.context == queue.context, Error::InvalidContext)?;
+            address = buffer.start().get().expose_provenance();
+        }
         let place = bytes.get_mut(offset..).and_then(|rest| rest.first_chunk_mut());
-        *place.ok_or(Error::InvalidValue)? = buffer.start().get().expose_provenance().to_ne_bytes();
+        *place.ok_or(Error::InvalidValue)? = address.to_ne_bytes();
     }
     let mut copy = aligned_copy(&bytes);
     let work = Work::Native(Box::new(move || {

@@ -317,6 +317,7 @@ fn refusals_of_kernels(gpu: &Gpu) -> Outcome {
     let mut places = [room.cast_const(), room.wrapping_byte_add(9)];
     let (inside, overhanging) = (&raw mut places[0], &raw mut places[1]);
     statuses! {
+        CL_SUCCESS: [enqueue(clEnqueueNativeKernel(queue, Some(idle), room, 16, 1, &NONE, inside))]
         CL_INVALID_PROGRAM: [create(clCreateKernel(kernel, c"step_on".as_ptr()))]
         CL_INVALID_KERNEL: [
             create(clCloneKernel(buffer)),
