@@ -1,4 +1,4 @@
-//! Failures that were traced to a suite or to the driver under test, and skips with their reasons.
+//! Failures that were traced to a suite or to the driver under test, and why cases are skipped or left out.
 
 use cruller_gen::chip::Chip;
 use glob::Pattern;
@@ -17,6 +17,9 @@ struct Entry {
     /// Patterns for the cases that may be skipped. Any other skip means that a feature was lost.
     #[serde(default)]
     skips: Vec<String>,
+    /// Patterns for the cases that take the simulator too long, and run only when asked for.
+    #[serde(default)]
+    slow: Vec<String>,
     /// If empty, every suite that uses the file.
     #[serde(default)]
     suites: Vec<String>,
@@ -28,6 +31,10 @@ struct Entry {
 
 pub struct Known(Vec<Entry>);
 
+fn matches(patterns: &[String], case: &str) -> bool {
+    patterns.iter().any(|pattern| Pattern::new(pattern).is_ok_and(|it| it.matches(case)))
+}
+
 impl Known {
     pub fn of(suite: &Suite) -> Result<Self, Error> {
         let malformed = |cause| Error::Known { suite: suite.name, cause };
@@ -36,19 +43,25 @@ impl Known {
         if entries.iter().any(|entry| entry.evidence.trim().is_empty()) {
             return Err(malformed("an entry has no evidence".into()));
         }
-        for skip in entries.iter().flat_map(|entry| &entry.skips) {
-            Pattern::new(skip).map_err(|cause| malformed(format!("{skip}: {cause}")))?;
+        for pattern in entries.iter().flat_map(|entry| entry.skips.iter().chain(&entry.slow)) {
+            Pattern::new(pattern).map_err(|cause| malformed(format!("{pattern}: {cause}")))?;
         }
         entries.retain(|entry| admits(&entry.suites, &suite.name.into()));
         Ok(Self(entries))
     }
 
+    fn on(&self, chip: Chip) -> impl Iterator<Item = &Entry> {
+        self.0.iter().filter(move |entry| admits(&entry.chips, &chip))
+    }
+
+    pub fn is_slow(&self, chip: Chip, case: &str) -> bool {
+        self.on(chip).any(|entry| matches(&entry.slow, case))
+    }
+
     /// How a verdict differs from what is expected, if it does.
     pub fn surprise(&self, chip: Chip, case: &str, verdict: &Verdict) -> Option<String> {
-        let entries = self.0.iter().filter(|entry| admits(&entry.chips, &chip));
-        let mut skips = entries.clone().flat_map(|entry| &entry.skips);
-        let may_skip = skips.any(|skip| Pattern::new(skip).is_ok_and(|skip| skip.matches(case)));
-        let expected = entries.flat_map(|entry| &entry.cases).find(|(name, _)| name == case);
+        let may_skip = self.on(chip).any(|entry| matches(&entry.skips, case));
+        let expected = self.on(chip).flat_map(|entry| &entry.cases).find(|(name, _)| name == case);
         match (verdict, expected) {
             (Verdict::Fail(symptom), Some((_, known))) if symptom == known => None,
             (Verdict::Fail(symptom), _) => Some(format!("FAILED: {symptom}")),

@@ -59,6 +59,9 @@ impl Launcher<'_> {
             fs::create_dir_all(folder).context("make", folder)?;
         }
         let [log, errors, record] = ["log", "errors", "json"].map(|end| self.file(case, end));
+        // Another run may share the folder, and be at the same case.
+        let claim = File::options().create(true).append(true).open(&record);
+        let _claim = claim.and_then(|file| file.lock().map(|()| file)).context("lock", &record)?;
         for path in [&errors, &record] {
             fs::write(path, "").context("write", path)?;
         }

@@ -71,6 +71,9 @@ struct Options {
     /// Fail a case that takes longer than this [default: 1800, or 900 on Cruller]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
+    /// Let Cruller's suites run to their end
+    #[arg(long)]
+    no_time_limit: bool,
     /// Where logs and verdicts go [default: target/conformance]
     #[arg(long, value_name = "FOLDER")]
     results: Option<PathBuf>,
@@ -145,6 +148,7 @@ fn run(mut options: Options) -> Result<bool, Error> {
         let later = plan.as_slice().iter().filter(|(later, _)| later.chip == chip).count();
         let allowance = match driver {
             Driver::Others => Duration::MAX,
+            Driver::Cruller if options.no_time_limit => Duration::MAX,
             Driver::Cruller => budget::allowance(*spent, if suite.long { 1 + later } else { 0 }),
         };
         let tally = match listing {
@@ -191,6 +195,9 @@ fn run_cases(
             let verdict = match launcher.recorded(case) {
                 Some(old) if options.report || options.resume && surprise(&old).is_none() => old,
                 None if options.report => continue,
+                _ if known.is_slow(chip, &case.name) && !options.case.contains(&case.name) => {
+                    continue;
+                }
                 // A failure stands until there is time to run it again.
                 Some(old) if options.resume && left.is_zero() => old,
                 _ if left.is_zero() => continue,
