@@ -1,11 +1,15 @@
 //! Kinds of fault that users of other Gen drivers have reported.
 
 use bytemuck::Pod;
-use opencl_sys::CL_KERNEL_WORK_GROUP_SIZE;
+use opencl_sys::*;
 
 use super::prelude::*;
 
 const SOURCE: &str = include_str!("../../kernels/regressions.cl");
+
+fn within_ulps(limit: u32) -> impl Fn(&f32, &f32) -> bool {
+    move |a, b| a.to_bits().abs_diff(b.to_bits()) <= limit
+}
 
 // More values are live across the loop than the registers hold at any SIMD width.
 case!(three_hundred_live_values);
@@ -80,7 +84,7 @@ fn unsuffixed_literals(gpu: &Gpu) -> Outcome {
     for options in ["", "-cl-single-precision-constant"] {
         let kernel = gpu.kernel_with(SOURCE, options, "unsuffixed_literals")?;
         let got = gpu.compute::<f32>(&kernel, 4, &[&input])?;
-        check::matching("line", &got, &want, |a, b| a.to_bits().abs_diff(b.to_bits()) <= 4)?;
+        check::matching("line", &got, &want, within_ulps(4))?;
     }
     Ok(())
 }
@@ -134,4 +138,29 @@ fn overhang<T: Pod + Into<u64>>(gpu: &Gpu, name: &str, page: &[T]) -> Outcome {
         check::each(&format!("{name} of {length}"), &got, |at| [sum(at, 4), sum(at, 16)])?;
     }
     Ok(())
+}
+
+case!(pixel_pipeline);
+fn pixel_pipeline(gpu: &Gpu) -> Outcome {
+    let source = include_str!("../../kernels/pixel_pipeline.cl");
+    let (format, shape) = ((CL_RGBA, CL_FLOAT), Shape(CL_MEM_OBJECT_IMAGE2D, [4, 1, 1]));
+    let pixels = [
+        [0.25f32, 0.5, 1.0, 1.0],
+        [2.0, 4.0, 0.125, 0.5],
+        [0.75, 1.5, 3.0, 0.0],
+        [9.0, 0.0625, 5.0, 1.0],
+    ];
+    let want = [
+        [0.5, std::f32::consts::FRAC_1_SQRT_2, 1.0, 1.0],
+        [4.0, 5.169925, 2.1749256, 2.6438563],
+        [0.23618327, 0.11156508, 0.024893533, 0.5],
+        [36.878178, 8.003905, 21.540659, 8.944272],
+    ];
+    let input = Image::copy_of(gpu, format, shape, &pixels)?;
+    let output = Image::empty(gpu, format, shape)?;
+    let in_buffer = gpu.compute::<[f32; 4]>(&gpu.kernel(source, "to_buffer")?, 4, &[&input])?;
+    gpu.run(&gpu.kernel(source, "to_image")?, 4, &[&output, &input])?;
+    let in_image = gpu.queue.read_image::<[f32; 4]>(&output, shape.all())?;
+    check::matching("buffer", in_buffer.as_flattened(), want.as_flattened(), within_ulps(20))?;
+    check::matching("image", in_image.as_flattened(), want.as_flattened(), within_ulps(20))
 }
