@@ -32,7 +32,7 @@ pub fn on_oclgrind() -> Command {
 pub fn ask<T: DeserializeOwned>(mut command: Command, arguments: &[&str]) -> Result<T> {
     let folder = tempfile::tempdir()?;
     command.arg(current_exe()?).args(arguments).current_dir(&folder);
-    command.env("XDG_CACHE_HOME", folder.path());
+    command.env("XDG_CACHE_HOME", folder.path()).env_remove("CRULLER_CACHE_DIR");
     let output = command.output().map_err(|error| format!("cannot start {command:?}: {error}"))?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);

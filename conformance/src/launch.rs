@@ -77,6 +77,7 @@ impl Launcher<'_> {
             .env_remove("OCL_ICD_FILENAMES")
             .env("cl_cache_dir", &cache)
             .env("XDG_CACHE_HOME", &cache)
+            .env_remove("CRULLER_CACHE_DIR")
             .env("LD_PRELOAD", preload_name(&library))
             .env(simulator::PCI_ID, vec![pci_id; self.suite.gpus].join(","))
             .env_remove(simulator::STRICT)

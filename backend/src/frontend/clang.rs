@@ -121,7 +121,8 @@ fn tidy(source: &[u8]) -> Vec<u8> {
     for &byte in &source[..length] {
         text.push(byte);
         match byte {
-            b'"' | b'\n' => may_be_in_string = byte == b'"',
+            b'"' => may_be_in_string ^= !text.ends_with(b"\\\""),
+            b'\n' => may_be_in_string = false,
             _ if !may_be_in_string && text.ends_with(BYTE_ORDER_MARK) => {
                 text.truncate(text.len() - BYTE_ORDER_MARK.len());
             }

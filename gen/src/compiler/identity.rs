@@ -24,8 +24,12 @@ impl Identity {
     pub fn of(executable: &Path) -> Option<Self> {
         let libraries = section(executable, LIBRARIES_SECTION)?;
         let libraries = libraries.split(|&byte| byte == b':').map(OsStr::from_bytes);
+        Self::of_files(libraries.map(Path::new).chain([executable]))
+    }
+
+    pub fn of_files<'a>(files: impl IntoIterator<Item = &'a Path>) -> Option<Self> {
         let mut hasher = blake3::Hasher::new();
-        for file in libraries.map(Path::new).chain([executable]) {
+        for file in files {
             hasher.update(&section(file, BUILD_ID_SECTION).or_else(|| size_and_time(file))?);
         }
         Some(Self(hasher.finalize().into()))

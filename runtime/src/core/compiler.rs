@@ -61,9 +61,10 @@ fn library_path() -> Option<PathBuf> {
     Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
 }
 
-/// A number that changes with the compiler's build, and with LLVM's.
+/// A number that changes with the compiler's build, and with LLVM's if that has not moved.
 pub fn fingerprint() -> u32 {
-    identity().map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
+    let identity = identity().or_else(|| Identity::of_files([PATH.as_path()]));
+    identity.map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
 }
 
 pub fn unload() {

@@ -72,7 +72,7 @@ fn a_file_as_editors_save_it_builds_like_a_clean_one() {
 
 #[test]
 fn joined_files_may_each_start_with_a_byte_order_mark() {
-    let files = ["#define A 1\n", "typedef int B;", "constant char s[] = \"\u{feff}\";\n"];
+    let files = ["#define A 1\n", "typedef int B;", "constant char s[] = \"\u{feff}\";"];
     let user = "kernel void k(global B *p) { *p = s[*p] + A; }";
     let joined: String =
         files.iter().chain([&user]).map(|file| format!("\u{feff}{file}")).collect();
