@@ -93,7 +93,7 @@ impl<'a, 'walker> Texture<'a, 'walker> {
         Ok(image.texel.decode(bits))
     }
 
-    /// Outside the image, the texel's bits are zero.
+    /// Outside the image, the texel's bits are zero, as Intel's compiler expects of integer formats.
     pub fn load(&mut self, level: u32, coordinates: [u32; 4]) -> Result<Colour> {
         let moved = |axis: usize| coordinates[axis].wrapping_add_signed(self.offsets[axis]);
         let position = position(&self.picture.image, [0, 1, 2].map(moved));
@@ -141,8 +141,7 @@ impl<'a, 'walker> Texture<'a, 'walker> {
                 self.filter(&site, filter, weight, &mut blend)?;
             }
         }
-        let is_float = !self.picture.image.texel.is_integer();
-        Ok(self.picture.select(blend.colour().map(|it| if is_float { flushed(it) } else { it })))
+        Ok(self.picture.select(blend.colour()))
     }
 
     pub fn gather(&mut self, channel: usize, point: [f32; 4]) -> Result<Colour> {
@@ -198,7 +197,9 @@ impl<'a, 'walker> Texture<'a, 'walker> {
             for (y, row_weight) in weighty(rows) {
                 for (x, column_weight) in weighty(columns) {
                     let weight = weight * depth_weight * row_weight * column_weight;
-                    blend.add(self.tap(site, [x, y, z])?, weight);
+                    let colour = self.tap(site, [x, y, z])?;
+                    let is_float = !self.picture.image.texel.is_integer();
+                    blend.add(if is_float { colour.map(flushed) } else { colour }, weight);
                 }
             }
         }
@@ -226,7 +227,7 @@ impl<'a, 'walker> Texture<'a, 'walker> {
     }
 }
 
-/// A sample loses a denormal, and a load keeps it. Intel's compiler makes the two agree by flushing
+/// A sample loses a denormal texel, and a load keeps it. Intel's compiler makes the two agree by flushing
 /// what a load returns (its `images.cl`).
 fn flushed(float: u32) -> u32 {
     if f32::from_bits(float).is_subnormal() { float & 1 << 31 } else { float }
