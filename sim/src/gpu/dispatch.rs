@@ -63,7 +63,7 @@ pub struct Dispatcher<'a> {
     pub config: &'a Config,
     pub clock: &'a Clock,
     kernels: Kernels,
-    parameters: Parameters,
+    pub parameters: Parameters,
     chip: Resources,
     junk: Option<Vec<u8>>,
     seeds: SmallRng,

@@ -245,7 +245,7 @@ impl<'a> Seat<'a> {
             self.executed.sends += counts.sends;
         }
         if let Some(recorder) = &mut self.port.recorder {
-            recorder.end_group();
+            recorder.end_group(self.threads.iter().map(|thread| thread.executed().instructions));
         }
         self.group = None;
         self.group_start += self.members.iter().map(|member| member.cycles).max().unwrap_or(0);

@@ -17,8 +17,6 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::timing::MHZ;
 
-/// The cycles that it takes to fetch from memory, as a jump or a poll must.
-const FETCH_CYCLES: u64 = 460;
 /// How long a semaphore is left between polls, on the host and in modelled cycles.
 const POLL: Duration = Duration::from_micros(100);
 const POLL_CYCLES: u64 = POLL.as_micros() as u64 * MHZ as u64;
@@ -169,7 +167,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
             return Err(Error::Fault("a second-level batch calls another".into()));
         }
         self.next = Some(start.address);
-        self.spend(FETCH_CYCLES)
+        self.spend(self.dispatcher.parameters.memory_latency)
     }
 
     /// For the commands by which a batch can go on for ever.

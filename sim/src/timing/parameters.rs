@@ -1,6 +1,7 @@
 //! The model's constants, in cycles of the GPU's clock. Their sources are:
 //!
-//! - "Mesa": the regressions of timings in `brw_ir_performance.cpp` and `elk_ir_performance.cpp`;
+//! - "Mesa": the timings in `brw_ir_performance.cpp` and `elk_ir_performance.cpp`, which call some
+//!   of their own figures guesses;
 //! - "Mesa's scheduler": the measurements in `elk_schedule_instructions.cpp`;
 //! - "IGC": `visa/LocalScheduler/LatencyTable.h`;
 //! - "the tables": the attribute table in each PRM's Configurations volume.
@@ -19,17 +20,18 @@ pub const PASS: u16 = 2;
 /// result or a product of two dwords takes.
 pub const ACCUMULATOR_LEAD: u16 = 4;
 pub const WIDE_LATENCY: u16 = 4;
-/// Mesa, for eight channels: the pipe's cycles and the latency.
+/// Mesa, for eight channels: the pipe's cycles, and its guess at the latency.
 pub const INTEGER_DIVISION: (u16, u16) = (26, 28);
 /// Mesa: `pow` takes twice the pipe's cycles and this much longer. IGC groups `fdiv` with it.
 pub const POWER_LATENCY: u16 = 8;
-/// Mesa: the stall after a write to the control register.
+/// Mesa's guess: the stall after a write to the control register.
 pub const CONTROL_STALL: u16 = 20;
-/// Mesa: how long a message's payload stays in use once its turn has come.
+/// Mesa's guess: how long a message's payload stays in use once its turn has come.
 pub const PAYLOAD_READ: u64 = 10;
-/// Mesa: from the last thread's arrival at a barrier until all go on.
+/// Mesa's guess: from the last thread's arrival at a barrier until all go on.
 pub const BARRIER_LATENCY: u64 = 90;
-/// IGC's thread spawner: from a thread's dispatch to its first instruction.
+/// From a thread's dispatch to its first instruction. Borrowed from IGC's latency of a message to
+/// the spawner.
 pub const SPAWN_LATENCY: u64 = 50;
 
 /// The tables: what a subslice has.
@@ -39,12 +41,14 @@ pub const TEXELS_PER_CYCLE: u16 = 4;
 /// BXT PRM volume 6, "SLM Bank Hardware Implementation": each serves a dword in a cycle.
 pub const LOCAL_BANKS: usize = 16;
 
-/// Mesa's scheduler: a read with the caches hot, and cold.
+/// A read with the caches hot, and cold. Borrowed from Mesa's scheduler, which timed constant loads
+/// on Gen7.
 const L3_LATENCY: u64 = 140;
 const MEMORY_LATENCY: u64 = 460;
 /// Assumed: halfway between those.
 const LLC_LATENCY: u64 = 300;
-/// IGC: how much longer an L3 hit takes through the sampler than through the data port.
+/// How much longer an L3 hit takes through the sampler than through the data port. Borrowed from
+/// IGC's figures for Gen12.
 pub const SAMPLER_LATENCY: u64 = 214 - 146;
 /// The tables give about 2 MiB for each CPU core. Two cores are assumed.
 const LLC_BYTES: u64 = 4096 * KIB;

@@ -19,14 +19,15 @@ const LOOKAHEAD: u64 =
 pub struct Replayed {
     cycles: u64,
     instructions: u64,
+    last_projected: u64,
 }
 
 impl Replayed {
     /// The cycles of a walker that executed this many instructions. What its traces had no room
-    /// for is taken to run as fast as the rest.
+    /// for is taken to run as fast as the rest, but no thread faster than it did.
     pub fn cycles(&self, instructions: u64) -> u64 {
         let cycles = u128::from(self.cycles) * u128::from(instructions);
-        cycles.checked_div(self.instructions.into()).unwrap_or(0) as u64
+        self.last_projected.max(cycles.checked_div(self.instructions.into()).unwrap_or(0) as u64)
     }
 }
 
@@ -84,6 +85,7 @@ struct Chip<'a> {
     memory: Hierarchy<'a>,
     instructions: u64,
     end: u64,
+    last_projected: u64,
 }
 
 impl<'a> Chip<'a> {
@@ -114,6 +116,7 @@ impl<'a> Chip<'a> {
             memory: Hierarchy::new(parameters, subslices as usize),
             instructions: 0,
             end: 0,
+            last_projected: 0,
         }
     }
 
@@ -127,7 +130,8 @@ impl<'a> Chip<'a> {
             }
             if first == NEVER {
                 let cycles = self.end.max(self.memory.drained());
-                return Replayed { cycles, instructions: self.instructions };
+                let Self { instructions, last_projected, .. } = self;
+                return Replayed { cycles, instructions, last_projected };
             }
             self.run_unit(unit, second);
         }
@@ -162,6 +166,7 @@ impl<'a> Chip<'a> {
         let (cost, group) = (&self.costs[player.next], player.group);
         let (mut pipe_cycles, mut target) = (u64::from(cost.pipe_cycles), None);
         self.instructions += 1;
+        player.issued += 1;
         player.free = now + u64::from(cost.thread_cycles);
         player.scoreboard.issue(cost, now);
         if let Kind::Send { .. } = cost.kind {
@@ -230,6 +235,7 @@ impl<'a> Chip<'a> {
     fn end_thread(&mut self, subslice: usize, unit: usize, index: usize, now: u64) {
         let (_, player) = self.units[unit].threads.remove(index);
         self.end = self.end.max(player.free).max(player.settled);
+        self.last_projected = self.last_projected.max(player.projected_end());
         self.subslices[subslice].threads -= 1;
         let group = &mut self.groups[player.group];
         group.threads -= 1;

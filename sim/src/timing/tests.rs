@@ -27,6 +27,8 @@ struct Loop {
     /// From the number of a message among all, and a lane.
     address: fn(u64, u64) -> u64,
     backwards: bool,
+    /// How many times as long as its trace the first thread ran.
+    overrun: u64,
 }
 
 fn r(number: u8, ty: Type) -> Register {
@@ -66,6 +68,7 @@ impl Loop {
             latency_percent: 100,
             address,
             backwards: false,
+            overrun: 1,
         }
     }
 
@@ -121,7 +124,9 @@ impl Loop {
                 }
                 self.record(&mut recorder, thread, Message::EndOfThread, 0);
             }
-            recorder.end_group();
+            let executed = TRIPS * (self.body.len() as u64 + 1) + 1;
+            let first = if group == 0 { self.overrun * executed } else { executed };
+            recorder.end_group(std::iter::once(first).chain(std::iter::repeat(executed)));
         }
         let mut traces: Vec<_> = traces.try_iter().collect();
         if self.backwards {
@@ -239,4 +244,10 @@ fn the_order_in_which_the_host_finishes_groups_changes_nothing() {
     let address = |number: u64, lane| (number * number + lane) % 30_011 * 64;
     let forwards = Loop { groups: 200, address, ..Loop::alone(Skl, vec![read(GLOBAL)]) };
     assert_eq!(forwards.time(), Loop { backwards: true, ..forwards }.time());
+}
+
+#[test]
+fn other_threads_do_not_hasten_one_whose_trace_was_cut() {
+    let time = |overrun| Loop { groups: 24, overrun, ..Loop::alone(Skl, adds(F, 1)) }.time();
+    assert!(time(100) > 99.0 * time(1));
 }

@@ -48,6 +48,8 @@ pub struct Trace {
     pub lines: Vec<u64>,
     /// The thread went on after its last jump here.
     pub is_cut: bool,
+    /// All that it executed.
+    pub instructions: u64,
 }
 
 /// A group's place in the hardware's order, and its threads' traces.
@@ -77,7 +79,9 @@ impl Recorder {
         self.traces.resize_with(threads as usize, Trace::default);
     }
 
-    pub fn end_group(&mut self) {
+    /// Takes how many instructions each thread executed.
+    pub fn end_group(&mut self, executed: impl Iterator<Item = u64>) {
+        self.traces.iter_mut().zip(executed).for_each(|(trace, count)| trace.instructions = count);
         // The replay listens until every recorder is gone, unless it has panicked and says so itself.
         let _ = self.replay.send((self.ordinal, std::mem::take(&mut self.traces)));
     }

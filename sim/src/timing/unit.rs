@@ -22,6 +22,8 @@ pub struct Player {
     pub settled: u64,
     /// How many barriers it has arrived at.
     pub barriers: u64,
+    start: u64,
+    pub issued: u64,
 }
 
 impl Player {
@@ -37,7 +39,15 @@ impl Player {
             free: start,
             settled: 0,
             barriers: 0,
+            start,
+            issued: 0,
         })
+    }
+
+    /// When it ends, if what its trace had no room for runs at the same pace.
+    pub fn projected_end(&self) -> u64 {
+        let whole = u128::from(self.free - self.start) * u128::from(self.trace.instructions);
+        self.start + (whole / u128::from(self.issued)) as u64
     }
 
     /// When its operands let the next instruction issue.

@@ -33,6 +33,7 @@ pub fn compact(generation: Generation, instructions: &mut [Instruction]) {
         let opcode = instruction.opcode;
         let eligible = !opcode.is_branch()
             && !opcode.is_send()
+            && !instruction.is_macro()
             && !matches!(opcode, Opcode::Wait | Opcode::Nop);
         instruction.compacted = eligible
             && encode::encode_full(generation, instruction)
