@@ -287,6 +287,9 @@ impl Thread {
     ) -> Result<Option<usize>, Error> {
         let (Self { registers, channels, .. }, step) = (self, &kernel.steps[index]);
         let instruction = &step.instruction;
+        if general::multiply::execute(registers, kernel.generation, instruction, mask).is_some() {
+            return Ok(None);
+        }
         let ip = arf(Arf::InstructionPointer);
         registers.set_dword(ip, kernel.start.wrapping_add(step.offset));
         registers.set_dword(arf(Arf::ChannelEnable), channels.active >> instruction.channel_offset);

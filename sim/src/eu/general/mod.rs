@@ -5,6 +5,7 @@
 mod dependence;
 mod float;
 mod integer;
+pub(super) mod multiply;
 mod operand;
 mod rounding;
 

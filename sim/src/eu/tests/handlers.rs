@@ -124,3 +124,29 @@ fn handlers_agree_with_the_general_path() {
         compared += 1;
     }
 }
+
+#[test]
+fn the_quick_multiply_agrees_too() {
+    let random = &mut SmallRng::seed_from_u64(4);
+    let (mut fast, mut reference) = (Registers::new(), Registers::new());
+    let mut compared = 0;
+    while compared < 20_000 {
+        let ty = pick(random, &[D, UD]);
+        let dst = pick(random, &[r(20, ty), Register::accumulator(ty), Register::null(ty)]);
+        let (opcode, acc_write) = (pick(random, &[Mul, Mach]), random.random());
+        let instruction = Instruction { opcode, acc_write, dst: dst.into(), ..instruction(random) };
+        let generation = pick(random, &[Generation::Gen75, Generation::Gen9, Generation::Gen11]);
+        for offset in (0..USED_BYTES).step_by(4) {
+            fast.set_dword(offset, dword(random));
+        }
+        (reference.bytes, reference.wide_accumulator) = (fast.bytes, fast.wide_accumulator);
+        let mask = dword(random) >> (32 - instruction.exec_size);
+        if general::multiply::execute(&mut fast, generation, &instruction, mask).is_some() {
+            general::execute(&mut reference, generation, &instruction, mask, mask).unwrap();
+            let is_same = fast.bytes[..SPARE] == reference.bytes[..SPARE]
+                && fast.wide_accumulator == reference.wide_accumulator;
+            assert!(is_same, "{generation:?}: {instruction}");
+            compared += 1;
+        }
+    }
+}

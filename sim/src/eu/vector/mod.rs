@@ -106,6 +106,8 @@ impl Plan {
             place if place.is_null() => {
                 Operand { shape: Shape::Discarded, ..Operand::immediate(0) }
             }
+            // It keeps more bits of an integer than its type has.
+            place if place.is_arf(Arf::Accumulator) && !dst.ty.is_float() => return None,
             _ if dst.stride == 0 || dst.ty.bytes() > choice.output_bytes => return None,
             place => Operand::register(place, dst.ty, dst.stride, exec_size, choice.output_bytes)?,
         };
@@ -191,10 +193,10 @@ impl Operand {
         exec_size: u8,
         lane_bytes: usize,
     ) -> Option<Self> {
-        // The other architecture registers have side effects or hidden bits.
+        // The other architecture registers have side effects.
         match place {
             Place::Grf { .. } | Place::Arf { kind: Arf::Flag | Arf::Address, .. } => {}
-            Place::Arf { kind: Arf::Accumulator, .. } if ty.is_float() => {}
+            Place::Arf { kind: Arf::Accumulator, .. } => {}
             _ => return None,
         }
         let (start, end) = locate(place).ok()?;
@@ -225,6 +227,10 @@ impl Operand {
             }
             Source::Register(register) => register,
         };
+        let is_dword = register.ty.bytes() == 4 && !register.negate;
+        if register.place.is_arf(Arf::Accumulator) && !register.ty.is_float() && !is_dword {
+            return None;
+        }
         let is_swizzled = register.swizzle != Swizzle::IDENTITY && register.region.width > 1;
         if is_swizzled || instruction.align16 && !instruction.opcode.is_three_source() {
             return None;
