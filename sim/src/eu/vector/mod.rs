@@ -90,13 +90,18 @@ impl Plan {
         for (operand, source) in sources.iter_mut().zip(instruction.sources()) {
             *operand = Operand::source(generation, instruction, source, choice.input_bytes)?;
         }
+        // Then a lane's extra bits are zero if the result's own are.
+        let stays_extended = matches!(opcode, Opcode::And | Opcode::Or | Opcode::Xor)
+            && sources.iter().all(|source| source.modifier == Modifier::None)
+            && instruction.sources().iter().all(|source| source.ty() == dst.ty);
+        let is_narrowed = dst.ty.bytes() != choice.output_bytes && !stays_extended;
         let sets_on_zero = match (opcode, condition) {
             (_, None) | (Opcode::Sel, _) => None,
             (Opcode::Cmp, Some(condition)) => {
                 sources[2] = Operand::immediate(accepted_orders(condition)?);
                 Some(false)
             }
-            _ if dst.ty.is_float() || dst.ty.bytes() != choice.output_bytes => return None,
+            _ if dst.ty.is_float() || is_narrowed => return None,
             (_, Some(condition @ (Condition::Eq | Condition::Ne))) => {
                 Some(condition == Condition::Eq)
             }
