@@ -4,6 +4,7 @@ mod clean;
 pub mod divergence;
 mod divide;
 mod doubles;
+mod fences;
 mod inline;
 mod layout;
 mod memory;
@@ -26,6 +27,7 @@ use crate::ir::Function;
 /// Leaves only messages and operations on `I1`, `I32` and floats, in the order that they run.
 pub fn legalize(function: &mut Function, simd: u32) {
     clean(function);
+    fences::widen_fences(function);
     lower_memory(function, simd);
     promote_narrow(function);
     expand_divisions(function);

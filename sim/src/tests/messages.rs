@@ -223,11 +223,16 @@ fn exchange(fenced: bool, distance: u32) {
     Launch::new(code).threads(2).with(|it| it.descriptor.barrier = true).finish()
 }
 
-scenario!(a_fence_publishes_a_buffer, Passes, || exchange(true, 32));
+scenario!(a_fence_publishes_a_buffer, [(NO_EXCUSES, "1")], Passes, || exchange(true, 32));
 
-scenario!(a_barrier_alone_does_not, Breaks("no fence before the barrier"), || exchange(false, 32));
+scenario!(
+    a_barrier_alone_does_not,
+    [(NO_EXCUSES, "1")],
+    Breaks("no fence before the barrier"),
+    || exchange(false, 32)
+);
 
-scenario!(a_thread_sees_its_own_writes, Passes, || exchange(false, 0));
+scenario!(a_thread_sees_its_own_writes, [(NO_EXCUSES, "1")], Passes, || exchange(false, 0));
 
 scenario!(only_the_spawner_ends_a_thread, Stops("must end with its message"), || {
     let mut last = send(0, 112, untyped(Write, BUFFER));

@@ -30,7 +30,8 @@ pub struct Fences {
 
 impl Fences {
     pub fn start_group(&mut self, dispatch: &Dispatch) {
-        if dispatch.config.strict && dispatch.descriptor.barrier {
+        // Applications break the rule by themselves, with a barrier for local memory only.
+        if dispatch.config.strict && !dispatch.config.excuses && dispatch.descriptor.barrier {
             let threads = (0..dispatch.group_threads).map(|_| Unfenced::default()).collect();
             *self = Self { threads, doubtful: ByteSet::default() };
         }
