@@ -5,13 +5,14 @@ use crate::support::*;
 pub const ICD: &str = "/etc/OpenCL/vendors/intel.icd";
 
 /// Cases that Intel's driver fails, and what they report. docs/testing.md has the evidence.
-const FAULTS: [(&str, &str); 18] = [
+const FAULTS: [(&str, &str); 19] = [
     ("buffer_copy_overlap", "the copy succeeded"),
     ("buffer_transfers_past_the_end", "reading past the end succeeded"),
     ("sub_buffer_misaligned", "a misaligned part succeeded"),
     ("kernel_argument_of_wrong_size", "a byte for a ushort succeeded"),
     ("destructors_run_newest_first", "3 of 4 elements differ"),
     ("native_kernel", "the status of a native kernel is -6"),
+    ("event_profiling", "are out of order"),
     ("undefined_function", "the status of the build is -42"),
     ("float_round_keeps_sign", "is 0.0, expected Float { value: -0.0"),
     ("math_double_special_functions", "tgamma(x) is inf, expected -inf, with x = -0e0"),
@@ -30,8 +31,6 @@ const FAULTS: [(&str, &str); 18] = [
 fn exactly_the_listed_utests_fail() {
     let report = cruller(&["run", "--sim", "skl", "--strict", "--icd", ICD, "--"])
         .arg(built("utest_run"))
-        // Otherwise it takes half of an event's times from the host's clock.
-        .envs([("NEOReadDebugKeys", "1"), ("EnableDeviceBasedTimestamps", "1")])
         .exits_with(1)
         .stdout;
     assert_contains(report.lines().next().unwrap(), "NEO");

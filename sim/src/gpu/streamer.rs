@@ -76,7 +76,7 @@ impl<'a, 'engine> Streamer<'a, 'engine> {
     }
 
     fn execute_audited(&mut self, address: u64, command: Command) -> Result<()> {
-        self.memory.audit(|audit| audit.before(&command, self.state))?;
+        self.memory.audit(|audit| audit.before(&command, self.state, self.config.excuses))?;
         self.execute(command)?;
         self.memory.audit(|audit| audit.after(self.memory, address))
     }

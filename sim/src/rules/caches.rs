@@ -31,6 +31,8 @@ pub struct Caches {
     reading: [ReadCache; 4],
     /// The surface and dynamic state bases with which the state cache was filled.
     state_bases: [u64; 2],
+    /// Whether a stall since the last walker invalidated it, even if too soon.
+    state_was_dropped: bool,
 }
 
 impl Default for Caches {
@@ -46,6 +48,7 @@ impl Default for Caches {
             reading: [Path::Constant, Path::Sampler, Path::State, Path::Instruction]
                 .map(|path| ReadCache { path, lines: empty(), stale: empty() }),
             state_bases: [0; 2],
+            state_was_dropped: false,
         }
     }
 }
@@ -120,10 +123,12 @@ impl Caches {
 
     pub fn pipe_control(&mut self, control: &PipeControl) {
         // Mesa found that it is the texture bit which drops surface state (`iris_state.c`).
+        let drops_state = control.state_cache_invalidate || control.texture_cache_invalidate;
+        self.state_was_dropped |= drops_state && control.command_streamer_stall;
         let invalidates = [
             control.constant_cache_invalidate,
             control.texture_cache_invalidate,
-            control.state_cache_invalidate || control.texture_cache_invalidate,
+            drops_state,
             control.instruction_cache_invalidate,
         ];
         // It happens as the command is parsed, before its stall, so walkers that are running bring
@@ -168,10 +173,12 @@ impl Caches {
     }
 
     /// Comes before each walker. The rule is the Broadwell PRM's, quoted in Mesa's `iris_state.c`.
-    pub fn use_state_bases(&mut self, bases: [u64; 2]) -> Result<()> {
+    pub fn use_state_bases(&mut self, bases: [u64; 2], excuses: bool) -> Result<()> {
+        // Intel's driver invalidates in the command that stalls, not after it.
+        let is_excused = std::mem::take(&mut self.state_was_dropped) && excuses;
         let is_filled =
             self.reading.iter().any(|it| it.path == Path::State && !it.lines.is_empty());
-        if std::mem::replace(&mut self.state_bases, bases) == bases || !is_filled {
+        if std::mem::replace(&mut self.state_bases, bases) == bases || !is_filled || is_excused {
             return Ok(());
         }
         Err(Error::Rule(

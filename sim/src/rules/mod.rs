@@ -61,7 +61,7 @@ impl Audit {
     }
 
     /// The flushes that state changes need are from Mesa's `iris_state.c` and `genX_cmd_buffer.c`.
-    pub fn before(&mut self, command: &Command, state: &RenderState) -> Result<()> {
+    pub fn before(&mut self, command: &Command, state: &RenderState, excuses: bool) -> Result<()> {
         match command {
             Command::PipeControl(control) => self.caches.pipe_control(control),
             Command::StateBaseAddress(_) => self.caches.require_flushed()?,
@@ -76,7 +76,7 @@ impl Audit {
             }
             Command::SemaphoreWait(_) => (self.watch, self.has_semaphore) = (None, true),
             Command::Walker(_) => {
-                self.caches.use_state_bases([state.surface_base, state.dynamic.base])?;
+                self.caches.use_state_bases([state.surface_base, state.dynamic.base], excuses)?;
                 self.walker = Some(Footprint::default());
             }
             _ => {}
