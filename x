@@ -23,7 +23,7 @@ Usage: ./x COMMAND
           Run the benchmarks, or only `calibration` or `simulator`
   build   Make a release build, in target/release
   conformance [OPTIONS]
-          Run other drivers' test suites on the simulator; --help lists the options
+          Run test suites on the simulator, with other drivers or Cruller; --help lists the options
   demo    Build, then multiply matrices and render a picture with OpenCL
   test    Check formatting and lints, build, then run the tests
 

@@ -29,8 +29,13 @@ const FAULTS: [(&str, &str); 19] = [
 
 #[test]
 fn exactly_the_listed_utests_fail() {
+    // After an out-of-order queue it breaks the rules for images: see docs/simulator.md.
+    let listed = command(built("utest_run")).arg("-l").succeeds();
+    let mut cases: Vec<_> = listed.lines().collect();
+    cases.sort_by_key(|case| case.starts_with("out_of_order"));
     let report = cruller(&["run", "--sim", "skl", "--strict", "--icd", ICD, "--"])
         .arg(built("utest_run"))
+        .args(cases)
         .exits_with(1)
         .stdout;
     assert_contains(report.lines().next().unwrap(), "NEO");
@@ -47,4 +52,12 @@ fn without_an_llc_it_keeps_the_cache_rule_only_on_an_older_kernel() {
     };
     run(&[]).complains(70, "missing cache management");
     assert_contains(&run(&["--inject", "refuse:memory-regions"]).succeeds(), "  pass: 2\n");
+}
+
+#[test]
+fn after_an_out_of_order_queue_it_samples_a_written_image_without_a_flush() {
+    cruller(&["run", "--sim", "skl", "--strict", "--icd", ICD, "--"])
+        .arg(built("utest_run"))
+        .args(["out_of_order_queue_obeys_events_and_barriers", "image_reads_see_earlier_writes"])
+        .complains(70, "missing flush");
 }
