@@ -66,7 +66,7 @@ class Format:
         print(f"HELPER real {name}_polynomial(real t) {{")
         print(f"    real sum = {first};")
         for literal in others:
-            print(f"    sum = fma(sum, t, {literal});")
+            print(f"    sum = mad(sum, t, {literal});")
         print("    return sum;\n}")
 
     def odd(self, name: str, function: Function, high: float, terms: Terms) -> None:

@@ -19,7 +19,7 @@ use crate::{companion, devices};
 #[derive(clap::Args)]
 pub struct Options {
     /// The chip to compile for, given by name or PCI id (see `cruller devices`)
-    #[arg(long, value_name = "CHIP", value_parser = devices::parse_supported)]
+    #[arg(long, value_name = "CHIP", value_parser = devices::parse)]
     device: Model,
     /// The OpenCL C source
     file: PathBuf,

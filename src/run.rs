@@ -181,11 +181,6 @@ fn simulate(command: &mut Command, options: &Options, errors: &Path) -> Result<F
 
     for &model in models {
         eprintln!("cruller: {reason}running on a simulated {}", describe(model));
-        if options.icd.is_none() && !model.chip.is_supported() {
-            eprintln!(
-                "cruller: Cruller's driver has no device on this chip; --icd selects another driver"
-            );
-        }
     }
     Ok(library)
 }

@@ -1,6 +1,5 @@
 //! Why a kernel has no code.
 
-use cruller_gen::chip::Chip;
 use cruller_gen::isa;
 
 use crate::allocate::Clobbered;
@@ -16,8 +15,6 @@ pub struct KernelError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the compiler does not support {0}")]
-    UnsupportedChip(Chip),
     #[error(transparent)]
     Recursion(#[from] Recursion),
     #[error("it needs {needed} {what}, and the limit is {limit}")]
@@ -26,6 +23,8 @@ pub enum Error {
     InvalidIr(#[from] VerifyError),
     #[error("internal error: the registers do not fit even when spilled")]
     Unallocatable,
+    #[error("internal error: a branch cannot reach its target")]
+    OutOfReach,
     #[error("internal error: {0}")]
     Clobbered(#[from] Clobbered),
     #[error("internal error: {0}")]

@@ -4,18 +4,18 @@ use cruller_gen::chip::Chip;
 use cruller_gen::isa;
 use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
 
-use crate::Error;
-use crate::allocate::allocate;
+use crate::allocate::{Allocation, Spilling, allocate};
 use crate::ir::{Block, Function, KernelInfo, Module, Op};
 use crate::machine::{GRF, emit};
 use crate::passes::divergence::Divergence;
 use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
-use crate::select::{Payload, select};
+use crate::select::{Payload, Target, select};
+use crate::{Error, routine};
 
 /// Half the register file; OpenCL's 1,024 bytes of arguments take less.
 const MAX_CONSTANT_BYTES: u64 = 64 * GRF as u64;
-/// The largest that MEDIA_VFE_STATE can describe.
-const MAX_SCRATCH_BYTES: u64 = 2 << 20;
+/// A word counts its registers, and that much for each of 512 threads fits a surface.
+const MAX_SPILLED_BYTES: u64 = u16::MAX as u64 * GRF as u64;
 /// Sixteen lanes of it for each of up to 512 threads stay within 32-bit offsets.
 const MAX_PRIVATE_BYTES: u64 = 256 << 10;
 
@@ -25,9 +25,6 @@ pub fn compile(
     module: &Module,
     chip: Chip,
 ) -> Result<Kernel, Error> {
-    if !chip.is_supported() {
-        return Err(Error::UnsupportedChip(chip));
-    }
     within("bytes of private memory", info.private_bytes.into(), MAX_PRIVATE_BYTES)?;
     source.verify()?;
     let mut function = source.clone();
@@ -54,8 +51,8 @@ fn compile_at(
     may_spill: bool,
 ) -> Result<Option<Kernel>, Error> {
     let generation = chip.generation();
-    legalize(&mut function, simd.into());
-    let payload = Payload::of(&function);
+    legalize(&mut function, chip, simd.into());
+    let mut payload = Payload::of(&function);
     let buffers = payload.surfaces.iter().filter(|&&surface| !is_image(info, surface));
     within("buffers", buffers.count() as u64, MAX_SURFACES as u64)?;
     if !payload.fits_tables() {
@@ -66,10 +63,14 @@ fn compile_at(
     function.verify()?;
     within("bytes of arguments", 4 * payload.constants.len() as u64, MAX_CONSTANT_BYTES)?;
 
-    let selected = select(&function, &divergence, &payload, generation, simd)?;
-    let Some(allocation) = allocate(selected, generation, may_spill)? else { return Ok(None) };
-    within("bytes of scratch memory", allocation.scratch_bytes.into(), MAX_SCRATCH_BYTES)?;
-    let mut instructions = emit(&allocation.function, &allocation.addresses, generation);
+    let (conventions, routines) = routine::compile_called(&function, chip, simd)?;
+    let selected = select(&function, &divergence, Target { chip, simd, payload: &payload, routines: &conventions })?;
+    let surface = payload.surfaces.len() as u8;
+    let spilling = if may_spill { Spilling::Allowed { surface } } else { Spilling::Never };
+    let Some(Allocation { placed, spills }) = allocate(selected, chip, spilling)? else { return Ok(None) };
+    within("bytes of spilled registers", spills.bytes.into(), MAX_SPILLED_BYTES)?;
+    payload.surfaces.extend(spills.use_surface.then_some(Surface::Spills));
+    let mut instructions = emit(chip, &placed, &routines).ok_or(Error::OutOfReach)?;
     instructions.iter().try_for_each(|instruction| isa::validate(chip, instruction))?;
     isa::compact(generation, &mut instructions);
     Ok(Some(Kernel {
@@ -81,7 +82,7 @@ fn compile_at(
         surfaces: payload.surfaces,
         samplers: payload.samplers,
         local_bytes: info.local_bytes,
-        scratch_bytes: allocation.scratch_bytes,
+        scratch_bytes: spills.bytes,
         private_bytes: private_bytes_per_thread(&function, simd.into()),
         uses_barrier: function.insts().any(|inst| inst.op == Op::Barrier),
         queries_group: info.queries_group,

@@ -6,7 +6,9 @@ pub mod ir;
 mod kernel;
 mod machine;
 pub mod passes;
+mod routine;
 mod select;
+pub mod soft;
 
 use cruller_gen::chip::Chip;
 use cruller_gen::program::Program;

@@ -136,7 +136,7 @@ type Printer = fn(&Request, &Options, &mut Notes) -> Result<String, frontend::Er
 
 fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<()> {
     let request = Request {
-        // The front end is the same for every chip.
+        // The front end differs only for chips that flush denormals.
         chip: Chip::Skl,
         job: Job::Build(Source::named(file.to_string_lossy(), fs::read(file)?)),
         options: options.join(" ".as_ref()).as_bytes().to_vec(),

@@ -66,7 +66,7 @@ fn layout_keeps_meaning_and_gives_single_entry_loops() {
     for seed in 0..3000 {
         let function = random_kernel(seed, 3);
         let mut laid_out = function.clone();
-        passes::legalize(&mut laid_out, 16);
+        passes::legalize(&mut laid_out, Chip::Skl, 16);
         laid_out.verify().unwrap();
         let edges: Vec<_> = laid_out
             .block_ids()
@@ -109,8 +109,9 @@ fn pressure_narrows_and_then_spills() {
     for seed in 0..400 {
         let width = [3, 20, 80, 200][seed as usize % 4];
         let module = Module { functions: vec![random_kernel(seed, width)], ..Module::default() };
+        let chip = [Chip::Skl, Chip::Ivb, Chip::Hsw, Chip::Chv, Chip::Icl][seed as usize % 5];
         let program =
-            generate(module, Chip::Skl).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            generate(module, chip).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let kernel = &program.kernels[0];
         assert!(width > 3 || kernel.simd == 16, "seed {seed}");
         outcomes.insert((kernel.simd, kernel.scratch_bytes > 0));

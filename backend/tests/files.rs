@@ -9,6 +9,7 @@ use std::path::Path;
 use cruller_backend::ir::interpret::Environment;
 use cruller_backend::ir::{Function, Module, Value};
 use cruller_backend::passes::{self, divergence::Divergence};
+use cruller_gen::chip::Chip;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> std::io::Result<()> {
@@ -61,7 +62,7 @@ fn apply(pass: &str, function: &mut Function, module: &Module) -> Result<String,
         "clean" => passes::clean(function),
         "inline" => passes::inline_calls(function, module)?,
         "layout" => passes::lay_out(function),
-        "legalize" => passes::legalize(function, 16),
+        "legalize" => passes::legalize(function, Chip::Skl, 16),
         "divergence" => return Ok(describe_divergence(function)),
         _ => return Err(format!("no pass is called {pass}").into()),
     }

@@ -6,6 +6,7 @@ use cruller_backend::ir::{
     Builder, Comparison, Exit, Function, KernelInfo, Module, Op, Space, Type, Value,
 };
 use cruller_backend::passes::legalize;
+use cruller_gen::chip::Chip;
 use cruller_gen::program::{Constant, Surface};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -38,10 +39,10 @@ fn edge_values(ty: Type) -> Vec<u64> {
     values
 }
 
-fn legalized(function: &Function) -> Function {
+fn legalized(function: &Function, chip: Chip) -> Function {
     function.verify().unwrap();
     let mut legal = function.clone();
-    legalize(&mut legal, 8);
+    legalize(&mut legal, chip, 8);
     legal.verify().unwrap();
     let is_legal = |ty| matches!(ty, Type::I1 | Type::I32 | Type::F32 | Type::F64);
     assert!(
@@ -60,7 +61,7 @@ fn compare(op: Op, params: &[Type], constant: Option<Value>, to: Type, inputs: &
     let mut build = Builder::new(&mut function);
     let results = build.emit(op, &args, &[to]);
     build.exit(Exit::Return(results.to_vec()));
-    let legal = legalized(&function);
+    let legal = legalized(&function, Chip::Skl);
     for input in inputs {
         let is_division = matches!(op, Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem);
         if is_division
@@ -189,7 +190,7 @@ fn memory_accesses() {
             Environment { buffers, local: zeros.clone(), private: zeros, ..Environment::default() };
         let mut found = expected.clone();
         expected.run(&Module::default(), &function, &[]).unwrap();
-        found.run(&Module::default(), &legalized(&function), &[]).unwrap();
+        found.run(&Module::default(), &legalized(&function, Chip::Skl), &[]).unwrap();
         assert_eq!(
             (&found.buffers[0], &found.local),
             (&expected.buffers[0], &expected.local),

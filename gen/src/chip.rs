@@ -1,15 +1,18 @@
 //! The chips, and how they differ.
 
 mod facts;
+mod l3;
 mod pci;
 mod topology;
+mod workarounds;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumString, VariantArray};
 
 pub use facts::{AddressSpace, Facts};
 pub use pci::Model;
 pub use topology::Topology;
+pub use workarounds::Workaround;
 
 /// A version of the GPU architecture: one instruction encoding and one set of commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter)]
@@ -23,7 +26,7 @@ pub enum Generation {
 
 /// A family of GPUs that run the same machine code. Program binaries store the variant's position.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, Serialize, Deserialize,
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, VariantArray, Serialize, Deserialize,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Chip {
@@ -42,11 +45,6 @@ pub enum Chip {
 }
 
 impl Chip {
-    /// Whether the driver and the compiler serve this chip.
-    pub const fn is_supported(self) -> bool {
-        matches!(self, Self::Skl)
-    }
-
     pub const fn generation(self) -> Generation {
         match self {
             Self::Ivb | Self::Byt => Generation::Gen7,

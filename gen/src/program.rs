@@ -56,7 +56,7 @@ pub struct Kernel {
     pub samplers: Vec<Sampler>,
     /// Local memory that the kernel declares. Local-memory arguments come after it.
     pub local_bytes: u32,
-    /// Hardware scratch space that each thread needs, before rounding to a size the chip offers.
+    /// What each thread spills: to [`Surface::Spills`] if the table has that, else to scratch space.
     pub scratch_bytes: u32,
     /// Each thread's share of [`Surface::Private`].
     pub private_bytes: u32,
@@ -113,8 +113,11 @@ pub enum Constant {
         argument: u16,
         dword: u16,
     },
-    /// The GPU address of a buffer, or 0 for a null one.
+    /// The address of a buffer, or 0 for a null one. On Gen7 it is not the GPU's, and only serves to
+    /// find the buffer that a pointer belongs to.
     Address(Surface, Half),
+    /// The size of a buffer.
+    Bytes(Surface),
     /// Where a local-memory argument starts in the work-group's local memory.
     LocalOffset {
         argument: u16,
@@ -140,8 +143,8 @@ pub enum Constant {
 
 /// Memory that a kernel reaches. In a binding table, all but images are raw surfaces.
 ///
-/// A kernel may also reach any buffer by its address, so all of them must be resident.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// From Gen8 a kernel may also reach any buffer by its address, so all of them must be resident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Surface {
     /// An image, or a global or constant buffer.
     Argument(u16),
@@ -149,6 +152,8 @@ pub enum Surface {
     Data,
     /// [`Kernel::private_bytes`] for every thread id (FFTID, in r0.5) that the chip can give out.
     Private,
+    /// Likewise [`Kernel::scratch_bytes`], where that is more than the hardware's scratch space.
+    Spills,
     /// The buffer that [`printf`] describes.
     Printf,
 }

@@ -39,12 +39,15 @@ HELPER float snapped(float at, uint sampling) {
 }
 
 // Each layout has a width of coordinates, a way from those to a column, a row and a slice or layer,
-// and says whether it has layers.
-#define LINE(F, ...) F(, LINE_POSITION, false, __VA_ARGS__)
-#define LINE_ARRAY(F, ...) F(2, LINE_ARRAY_POSITION, true, __VA_ARGS__)
-#define PLANE(F, ...) F(2, PLANE_POSITION, false, __VA_ARGS__)
-#define PLANE_ARRAY(F, ...) F(4, FULL_POSITION, true, __VA_ARGS__)
-#define VOLUME(F, ...) F(4, FULL_POSITION, false, __VA_ARGS__)
+// and says whether it has layers, and whether it is made of lines.
+#define LINE(F, ...) F(, LINE_POSITION, false, true, __VA_ARGS__)
+#define LINE_ARRAY(F, ...) F(2, LINE_ARRAY_POSITION, true, true, __VA_ARGS__)
+#define PLANE(F, ...) F(2, PLANE_POSITION, false, false, __VA_ARGS__)
+#define PLANE_ARRAY(F, ...) F(4, FULL_POSITION, true, false, __VA_ARGS__)
+#define VOLUME(F, ...) F(4, FULL_POSITION, false, false, __VA_ARGS__)
+
+// A surface has each line in a row of its own.
+HELPER int3 on_surface(int3 at, bool is_lines) { return is_lines ? at.xzy : at; }
 
 #define LINE_POSITION(T, at) (T##3)(at, 0, 0)
 #define LINE_ARRAY_POSITION(T, at) (T##3)(at.x, 0, at.y)
@@ -66,36 +69,45 @@ HELPER float snapped(float at, uint sampling) {
         return __gen_image_facts_##ACCESS##_##IMAGE(image).z >> 16; \
     }
 
-#define ACCESSES(N, POSITION, HAS_LAYERS, IMAGE) \
+#define ACCESSES(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE) \
     QUERIES(read_only, IMAGE) \
     QUERIES(write_only, IMAGE) \
     PRIMITIVE uint4 __gen_image_load_##IMAGE(read_only IMAGE, int3); \
     void __gen_image_write_##IMAGE(write_only IMAGE, int3, uint4); \
     HELPER uint4 load(read_only IMAGE image, int##N at) { \
-        return __gen_image_load_##IMAGE(image, POSITION(int, at)); \
+        return __gen_image_load_##IMAGE(image, on_surface(POSITION(int, at), IS_LINES)); \
     } \
     HELPER void store(write_only IMAGE image, int##N at, uint4 colour) { \
-        __gen_image_write_##IMAGE(image, POSITION(int, at), colour); \
+        __gen_image_write_##IMAGE(image, on_surface(POSITION(int, at), IS_LINES), colour); \
     }
 
-#define LOAD_NEAREST(N, POSITION, HAS_LAYERS, IMAGE, T) \
+#define LOAD_NEAREST(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE, T) \
     HELPER uint4 load(read_only IMAGE image, sampler_t sampler, T##N coordinates) { \
         T##3 at = POSITION(T, coordinates); \
         int3 size = size_of(image); \
         uint sampling = __gen_image_sampling(sampler); \
         int x = nearest(at.x, size.x, sampling), y = nearest(at.y, size.y, sampling); \
         int z = HAS_LAYERS ? layer(at.z, size.z) : nearest(at.z, size.z, sampling); \
+        y = !IS_LINES ? y : HAS_LAYERS ? z : 0; \
         return __gen_image_load_##IMAGE(image, (int3)(x, y, z)); \
     }
 
-// The sampler rounds and clamps a layer as OpenCL does.
-#define SAMPLE(N, POSITION, HAS_LAYERS, IMAGE) \
+// The middle of a line's row, where no filter takes in another.
+HELPER float row_of_line(float at, int lines, uint sampling) {
+    float middle = layer(at, lines) + 0.5f;
+    return sampling & CLK_NORMALIZED_COORDS_TRUE ? middle / lines : middle;
+}
+
+// The sampler rounds and clamps a layer as OpenCL does, but on Bay Trail not one far beyond the
+// last (BYT PRM volume 2d, RENDER_SURFACE_STATE).
+#define SAMPLE(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE) \
     PRIMITIVE uint4 __gen_image_sample_##IMAGE(read_only IMAGE, sampler_t, float3); \
     HELPER uint4 sample(read_only IMAGE image, sampler_t sampler, float##N coordinates) { \
         float3 at = POSITION(float, coordinates); \
         uint sampling = __gen_image_sampling(sampler); \
         float x = snapped(at.x, sampling), y = snapped(at.y, sampling); \
-        float z = HAS_LAYERS ? at.z : snapped(at.z, sampling); \
+        float z = HAS_LAYERS ? __builtin_fminf(at.z, 2048.0f) : snapped(at.z, sampling); \
+        y = !IS_LINES ? y : HAS_LAYERS ? row_of_line(at.z, size_of(image).z, sampling) : 0.5f; \
         return __gen_image_sample_##IMAGE(image, sampler, (float3)(x, y, z)); \
     }
 
@@ -113,7 +125,7 @@ HELPER uint4 dwords(float4 colour) { return as_uint4(colour); }
 HELPER uint4 dwords(int4 colour) { return as_uint4(colour); }
 HELPER uint4 dwords(uint4 colour) { return colour; }
 
-#define WITHOUT_SAMPLER(N, POSITION, HAS_LAYERS, IMAGE, SUFFIX, PIXEL, AS_PIXEL, READ) \
+#define WITHOUT_SAMPLER(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE, SUFFIX, PIXEL, AS_PIXEL, READ) \
     BUILTIN PIXEL read_image##SUFFIX(read_only IMAGE image, int##N at) { \
         return AS_PIXEL(load(image, at)); \
     } \
@@ -121,7 +133,7 @@ HELPER uint4 dwords(uint4 colour) { return colour; }
         store(image, at, dwords(pixel)); \
     }
 
-#define WITH_SAMPLER(N, POSITION, HAS_LAYERS, IMAGE, SUFFIX, PIXEL, AS_PIXEL, READ) \
+#define WITH_SAMPLER(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE, SUFFIX, PIXEL, AS_PIXEL, READ) \
     BUILTIN PIXEL read_image##SUFFIX(read_only IMAGE image, sampler_t sampler, int##N at) { \
         return AS_PIXEL(load(image, sampler, at)); \
     } \

@@ -37,7 +37,7 @@ BUILTIN float __relaxed_cbrt(float x) { return signed_power(x, THIRD_0, 3); }
 // Below this, sinh(x) and tanh(x) are nearer to x than to what exponentials give.
 #define SMALL 0x1p-7f
 
-HELPER float half_of_exp(float x) { return __gen_exp2(fma(x, LOG2_E_0, -1.0f)); }
+HELPER float half_of_exp(float x) { return __gen_exp2(mad(x, LOG2_E_0, -1.0f)); }
 
 BUILTIN float __relaxed_cosh(float x) { return half_of_exp(x) + half_of_exp(-x); }
 
@@ -47,5 +47,5 @@ BUILTIN float __relaxed_sinh(float x) {
 
 BUILTIN float __relaxed_tanh(float x) {
     float grown = __gen_exp2(x * (2.0f * LOG2_E_0));
-    return fabs(x) < SMALL ? x : fma(-2.0f, reciprocal(grown + 1.0f), 1.0f);
+    return fabs(x) < SMALL ? x : mad(-2.0f, reciprocal(grown + 1.0f), 1.0f);
 }

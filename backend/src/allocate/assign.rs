@@ -9,8 +9,8 @@ use crate::machine::{Function, GRF, GRF_COUNT, Reg};
 
 const DWORDS_PER_GRF: usize = GRF as usize / 4;
 
-/// Gives each register's byte offset, or `None` if they do not fit.
-pub fn assign(function: &Function, liveness: &Liveness, tuples: &[Vec<Reg>]) -> Option<Vec<u32>> {
+/// Gives each register's byte offset, or `None` if they do not fit the first `available`.
+pub fn assign(function: &Function, liveness: &Liveness, tuples: &[Vec<Reg>], available: u32) -> Option<Vec<u32>> {
     let mut file = RegisterFile {
         function,
         lives: &liveness.any,
@@ -31,15 +31,14 @@ pub fn assign(function: &Function, liveness: &Liveness, tuples: &[Vec<Reg>]) -> 
     for &reg in fixed {
         file.put(&[reg], function[reg].fixed? / GRF);
     }
+    file.registers.truncate(available as usize);
     file.place_scalars(&scalars)?;
 
     // Large groups first leaves fewer holes; code order is exact when all have one size.
     let mut groups: Vec<&[Reg]> =
         tuples.iter().map(Vec::as_slice).chain(vectors.chunks(1)).collect();
     let start = |group: &[Reg]| group.iter().filter_map(|reg| liveness.any[reg.0].start()).min();
-    groups.sort_by_key(|group| {
-        (Reverse(group.len() as u32 * function[group[0]].bytes), start(group))
-    });
+    groups.sort_by_cached_key(|group| (Reverse(size(function, group)), start(group)));
     file.clone().place_groups(&groups).or_else(|| {
         groups.sort_by_key(|group| start(group));
         file.place_groups(&groups)
@@ -80,10 +79,13 @@ impl RegisterFile<'_> {
 
     fn place_groups(mut self, groups: &[&[Reg]]) -> Option<Vec<u32>> {
         for group in groups {
-            let size = self.function[group[0]].bytes / GRF;
-            // Pairs and fours are aligned, so that two either coincide or do not overlap.
-            let mut starts = (0..=GRF_COUNT - size * group.len() as u32)
-                .step_by(1 << size.trailing_zeros().min(2));
+            // Pairs and fours are aligned, so that two either coincide or do not overlap. Members
+            // of another size than the last only serve the message.
+            let (head, last) = group.split_at(group.len() - 1);
+            let alignment = 1 << size(self.function, last).trailing_zeros().min(2);
+            let first = size(self.function, head).wrapping_neg() % alignment;
+            let end = self.registers.len() as u32 - size(self.function, group);
+            let mut starts = (first..=end).step_by(alignment as usize);
             let fits = |&start: &u32| {
                 footprint(self.function, group, start)
                     .all(|(reg, register)| self.registers[register].is_free(&self.lives[reg.0]))
@@ -98,10 +100,15 @@ impl RegisterFile<'_> {
         for (reg, register) in footprint(self.function, group, start) {
             self.registers[register].occupy(&self.lives[reg.0]);
         }
-        for (reg, position) in group.iter().zip(0..) {
-            self.addresses[reg.0] = start * GRF + position * self.function[*reg].bytes;
+        for (position, reg) in group.iter().enumerate() {
+            self.addresses[reg.0] = (start + size(self.function, &group[..position])) * GRF;
         }
     }
+}
+
+/// In hardware registers.
+fn size(function: &Function, group: &[Reg]) -> u32 {
+    group.iter().map(|&reg| function[reg].bytes / GRF).sum()
 }
 
 /// Each hardware register of a group that starts at `start`, with the member that has it.

@@ -98,11 +98,15 @@ fn late_reads<'a>(function: &'a Function, inst: &'a Inst) -> impl Iterator<Item 
     sources.filter_map(move |source| {
         let dst = dst?;
         let in_step = source.is_packed()
+            && !source.repeats
             && dst.is_packed()
             && source.ty.bytes() == dst.ty.bytes()
             && function[source.reg].bytes == function[dst.reg].bytes;
-        let is_safe =
-            !matches!(inst.role, Role::Send { .. }) && (in_step || inst.template.exec_size == 1);
+        let is_safe = match inst.role {
+            Role::Send { .. } => false,
+            Role::Call { .. } => true,
+            _ => in_step || inst.template.exec_size == 1,
+        };
         (!is_safe).then_some(source.reg)
     })
 }

@@ -8,19 +8,31 @@ mod occupancy;
 mod spill;
 mod tuples;
 
-use cruller_gen::chip::Generation;
+use cruller_gen::chip::Chip;
 
 pub use check::Clobbered;
 
 use crate::Error;
-use crate::machine::{Function, GRF, GRF_COUNT};
+use crate::machine::{Function, GRF, GRF_COUNT, Placed, reserved_registers};
 use liveness::Liveness;
 
 pub struct Allocation {
-    pub function: Function,
-    /// Each virtual register's byte offset in the register file.
-    pub addresses: Vec<u32>,
-    pub scratch_bytes: u32,
+    pub placed: Placed,
+    pub spills: Spills,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spilling {
+    Never,
+    /// To the hardware's scratch space, or if that is too small to the surface with this index.
+    Allowed { surface: u8 },
+}
+
+/// What each thread spills.
+#[derive(Clone, Copy)]
+pub struct Spills {
+    pub bytes: u32,
+    pub use_surface: bool,
 }
 
 /// The registers left free when spilling, for reloads and alignment, and how many more to leave
@@ -28,25 +40,25 @@ pub struct Allocation {
 const HEADROOM: u32 = 8;
 
 /// Gives `None` if the function does not fit.
-pub fn allocate(
-    mut function: Function,
-    generation: Generation,
-    may_spill: bool,
-) -> Result<Option<Allocation>, Error> {
+pub fn allocate(mut function: Function, chip: Chip, spilling: Spilling) -> Result<Option<Allocation>, Error> {
     coalesce::coalesce(&mut function);
     let liveness = Liveness::of(&function);
-    let attempts = if may_spill { GRF_COUNT / HEADROOM } else { 1 };
+    let available = GRF_COUNT - reserved_registers(chip, &function);
+    let (attempts, surface) = match spilling {
+        Spilling::Never => (1, 0),
+        Spilling::Allowed { surface } => (available / HEADROOM, surface),
+    };
     for attempt in 0..attempts {
-        let victims = spill::choose(&function, &liveness, (GRF_COUNT - attempt * HEADROOM) * GRF);
+        let victims = spill::choose(&function, &liveness, (available - attempt * HEADROOM) * GRF);
         if attempt == 0 && !victims.is_empty() {
             continue;
         }
         let mut function = function.clone();
-        let scratch_bytes = spill::rewrite(&mut function, &liveness, &victims, generation)?;
+        let spills = spill::rewrite(&mut function, &liveness, &victims, chip, surface)?;
         let tuples = tuples::gather(&mut function);
-        if let Some(addresses) = assign::assign(&function, &Liveness::of(&function), &tuples) {
+        if let Some(addresses) = assign::assign(&function, &Liveness::of(&function), &tuples, available) {
             check::check(&function, &addresses)?;
-            return Ok(Some(Allocation { function, addresses, scratch_bytes }));
+            return Ok(Some(Allocation { placed: Placed { function, addresses }, spills }));
         }
     }
     Ok(None)

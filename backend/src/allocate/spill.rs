@@ -1,11 +1,13 @@
 //! Keeps some registers in scratch memory: they are read before each use and written after each
 //! definition.
 
-use cruller_gen::chip::Generation;
-use cruller_gen::isa::message::{Access, BlockSize, Message, STATELESS_NON_COHERENT, Space};
+use cruller_gen::chip::Chip;
+use cruller_gen::isa::message::{Access, BlockSize, Message, Space};
 use cruller_gen::isa::{self, Opcode, Type};
+use cruller_gen::state::ScratchSize;
 use smallvec::SmallVec;
 
+use super::Spills;
 use super::liveness::Liveness;
 use super::occupancy::Occupancy;
 use crate::machine::{Exit, Function, GRF, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
@@ -72,20 +74,24 @@ fn access_weights(function: &Function) -> Vec<f32> {
     weights
 }
 
-/// Gives the bytes of scratch that it takes.
+/// `surface` is the binding-table index that spills go to if scratch space cannot hold them.
 pub fn rewrite(
     function: &mut Function,
     liveness: &Liveness,
     victims: &[Reg],
-    generation: Generation,
-) -> Result<u32, isa::Error> {
+    chip: Chip,
+    surface: u8,
+) -> Result<Spills, isa::Error> {
     let (slots, registers) = assign_slots(function, liveness, victims);
-    let mut outcome = Ok(registers * GRF);
+    let bytes = registers * GRF;
+    let use_surface = registers > SCRATCH_MESSAGE_REACH || ScratchSize::holding(chip.generation(), bytes).is_none();
+    let frame = use_surface.then_some(Frame { surface, registers });
+    let mut outcome = Ok(Spills { bytes, use_surface });
     function.expand(|function, index, inst, code| {
         let read_point = 2 * index as u32;
         let is_needed = |reg: Reg| liveness.any[reg.0].meets(&(read_point..read_point + 1));
         if let Err(error) =
-            (Spiller { function, generation, code }).surround(inst, &slots, is_needed)
+            (Spiller { function, chip, frame, code }).surround(inst, &slots, is_needed)
         {
             outcome = Err(error);
         }
@@ -114,9 +120,17 @@ fn assign_slots(
     (slots, scratch.len() as u32)
 }
 
+/// Each thread's part of a surface.
+#[derive(Clone, Copy)]
+struct Frame {
+    surface: u8,
+    registers: u32,
+}
+
 struct Spiller<'a> {
     function: &'a mut Function,
-    generation: Generation,
+    chip: Chip,
+    frame: Option<Frame>,
     code: &'a mut Vec<Inst>,
 }
 
@@ -164,44 +178,47 @@ impl Spiller<'_> {
 
     fn transfer(&mut self, access: Access, reg: Reg, slot: u32) -> Result<(), isa::Error> {
         let registers = (self.function[reg].bytes / GRF) as u8;
-        let (message, header) = if slot < SCRATCH_MESSAGE_REACH {
-            (
-                Message::Scratch { access, registers, offset: slot as u16, dword_channels: false },
-                self.function.header,
-            )
-        } else {
-            let (space, size) =
-                (Space::Surface(STATELESS_NON_COHERENT), BlockSize::OWords(2 * registers));
-            (
-                Message::Block { access, space, size, aligned: true, constant_cache: false },
-                self.block_header(2 * slot),
-            )
+        let (message, header) = match self.frame {
+            Some(frame) => {
+                let (space, size) = (Space::Surface(frame.surface), BlockSize::OWords(2 * registers));
+                let message = Message::Block { access, space, size, aligned: true, constant_cache: false };
+                (message, self.block_header(frame, slot))
+            }
+            None => {
+                // Nothing can be put beside r0.
+                let is_joined = access == Access::Write && !self.chip.facts().has_split_send;
+                let header = if is_joined { self.copy_of_header().reg } else { self.function.header };
+                (Message::Scratch { access, registers, offset: slot as u16, dword_channels: false }, header)
+            }
         };
         let reg = [reg];
         let (response, data): (&[Reg], &[Reg]) =
             if access == Access::Read { (&reg, &[]) } else { (&[], &reg) };
-        self.code.push(Inst::send(
-            self.generation,
-            message,
-            Lanes::unmasked(16),
-            response,
-            [&[header], data],
-        )?);
+        self.code.push(Inst::send(self.chip, message, Lanes::unmasked(16), response, [&[header], data])?);
         Ok(())
     }
 
-    /// r0, which has the scratch pointer, with an offset in OWords (Mesa's `elk_eu_emit.c`,
-    /// `elk_oword_block_write_scratch`).
-    fn block_header(&mut self, offset: u32) -> Reg {
+    fn copy_of_header(&mut self) -> View {
         let header = self.function.new_reg(RegInfo { bytes: GRF, per_lane: false, fixed: None });
         let [copy, original] =
             [header, self.function.header].map(|reg| View::new(reg, Type::UD, 1));
         self.code.push(Inst::new(Opcode::Mov, Lanes::unmasked(8), copy.into(), &[original.into()]));
-        let offset = [Operand::immediate(Type::UD, offset.into())];
-        self.code
-            .push_mut(Inst::new(Opcode::Mov, Lanes::SCALAR, copy.at(8).into(), &offset))
-            .dsts[0]
-            .begins = false;
-        header
+        copy
+    }
+
+    /// r0 with an offset in OWords (Mesa's `elk_eu_emit.c`, `elk_oword_block_read`).
+    fn block_header(&mut self, frame: Frame, slot: u32) -> Reg {
+        let header = self.copy_of_header();
+        let [offset, thread_id] = [2, 5].map(|dword| Operand::from(header.at(4 * dword)));
+        let number = |ty, value: u32| Operand::immediate(ty, value.into());
+        for (opcode, sources) in [
+            (Opcode::And, [thread_id, number(Type::UD, self.chip.facts().thread_id_mask)]),
+            (Opcode::Mul, [offset, number(Type::UW, frame.registers)]),
+            (Opcode::Add, [offset, number(Type::UD, slot)]),
+            (Opcode::Shl, [offset, number(Type::UD, 1)]),
+        ] {
+            self.code.push_mut(Inst::new(opcode, Lanes::SCALAR, offset, &sources)).dsts[0].begins = false;
+        }
+        header.reg
     }
 }

@@ -1,5 +1,6 @@
 //! What build options say about floats, as it travels through LLVM.
 
+use cruller_gen::chip::Chip;
 use llvm_sys::{LLVMFastMathAllowReciprocal, LLVMFastMathApproxFunc, LLVMOpcode};
 
 use super::llvm::{Block, Module, Shape, Value};
@@ -8,6 +9,7 @@ use super::llvm::{Block, Module, Shape, Value};
 const CORRECTLY_ROUNDED: &str = "correctly-rounded-divide-sqrt-fp-math";
 /// The attribute that `-cl-denorms-are-zero` sets.
 const DENORMAL_MODE: &str = "denormal-fp-math-f32";
+const FLUSHING: &str = "preserve-sign";
 
 /// What a division or a square root must achieve.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,13 +62,16 @@ pub fn accuracy(inst: Value) -> Accuracy {
 }
 
 pub fn flushes_denormals(function: Value) -> bool {
-    function.text_attribute(DENORMAL_MODE).is_some_and(|mode| mode.starts_with("preserve-sign"))
+    function.text_attribute(DENORMAL_MODE).is_some_and(|mode| mode.starts_with(FLUSHING))
 }
 
 /// A thread has one mode, so after a link denormals stay unless all the user's code lets them go.
-pub fn agree_on_denormals(module: &Module) {
+/// On a chip that flushes them anyway, the optimiser must know that they compare equal to zero.
+pub fn agree_on_denormals(module: &Module, chip: Chip) {
     let defined = || module.functions().filter(|function| !function.is_declaration());
-    if !defined().all(flushes_denormals) {
+    if !chip.facts().has_single_denormals {
+        defined().for_each(|function| function.set_text_attribute(DENORMAL_MODE, FLUSHING));
+    } else if !defined().all(flushes_denormals) {
         defined().for_each(|function| function.remove_text_attribute(DENORMAL_MODE));
     }
 }

@@ -109,7 +109,7 @@ fn optimised<'c>(
 ) -> Result<llvm::Module<'c>, Error> {
     let mut module = gather(context, request, options, notes)?;
     link::keep_only_kernels(&mut module)?;
-    float_modes::agree_on_denormals(&module);
+    float_modes::agree_on_denormals(&module, request.chip);
     link::add_built_ins(&mut module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);

@@ -44,8 +44,10 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::Fadd => float(x + y),
         Op::Fmul => float(x * y),
         Op::Fdiv | Op::ExactDiv => float(x / y),
-        Op::Fma | Op::MulAdd if to == Type::F32 => single((x as f32).mul_add(y as f32, z as f32)),
-        Op::Fma | Op::MulAdd => float(x.mul_add(y, z)),
+        Op::Fma | Op::MulAdd | Op::Residual => match to {
+            Type::F32 => single((x as f32).mul_add(y as f32, z as f32)),
+            _ => float(x.mul_add(y, z)),
+        },
         Op::Fneg => a ^ 1 << (width - 1),
         Op::Fabs => a & from.ones() >> 1,
         Op::Fmin => float(x.min(y)),

@@ -178,6 +178,10 @@ impl Function {
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.iter().flat_map(|block| &block.insts)
     }
+
+    pub fn has_doubles(&self) -> bool {
+        self.blocks.iter().flat_map(Block::uses).any(|value| value.ty() == Type::F64)
+    }
 }
 
 impl std::ops::Index<BlockId> for Function {

@@ -49,6 +49,8 @@ pub enum Op {
     Fma,
     /// `a * b + c`, rounded once or twice.
     MulAdd,
+    /// `a * b + c`, rounded once if `c` cancels the product's leading digits, and else once or twice.
+    Residual,
     Fneg,
     Fabs,
     /// Gives the other argument if one is NaN.
@@ -118,7 +120,7 @@ pub enum Op {
     Fence(Fence),
     /// Waits for the work-group. It orders no memory: put a `Fence` before it.
     Barrier,
-    /// Calls the module's function at this position.
+    /// Calls the module's function at this position; in legal code, that of [`crate::soft::LIBRARY`].
     Call(usize),
 
     // Only the back end's passes make the rest.

@@ -30,6 +30,9 @@ impl Builder<'_> {
             }
             [a, b] if a == b => simplify_twins(op, a),
             [condition, a, b] if op == Op::Select => self.simplify_select(condition, a, b),
+            [Value::Const(_, one), b, c] if op == Op::Residual && ty.float(one) == 1.0 => {
+                Some(self.fadd(b, c))
+            }
             _ => None,
         }
     }

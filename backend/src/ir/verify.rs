@@ -73,7 +73,7 @@ fn is_well_typed(inst: &Inst) -> bool {
         LeadingZeros | TrailingZeros | CountOnes => alike(1, &integer),
         PtrAdd => alike(2, &|ty| ty == I64),
         Fadd | Fmul | ExactDiv | Fmin | Fmax => alike(2, &Type::is_float),
-        Fma | MulAdd => alike(3, &Type::is_float),
+        Fma | MulAdd | Residual => alike(3, &Type::is_float),
         Fneg | Fabs | Floor | Ceil | RoundToZero | RoundToEven => alike(1, &Type::is_float),
         ExactSqrt => alike(1, &Type::is_float),
         Fdiv => alike(2, &|ty| ty == F32),

@@ -6,16 +6,18 @@ mod operand;
 
 use std::ops::Range;
 
-use cruller_gen::chip::Generation;
+use cruller_gen::chip::Chip;
 use cruller_gen::isa::message::{Message, MessageDescriptor};
-use cruller_gen::isa::{self, Instruction, Opcode, Register, Type};
+use cruller_gen::isa::{self, Flag, Instruction, Opcode, Register, Type};
 use smallvec::SmallVec;
 
-pub use emit::emit;
+pub use emit::{Placed, emit, reserved_registers};
 pub use operand::{Lanes, Operand, View};
 
 pub const GRF: u32 = isa::GRF_BYTES as u32;
 pub const GRF_COUNT: u32 = isa::GRF_COUNT as u32;
+/// Selection keeps no flag from one IR instruction to the next, so one is enough.
+const FLAG: Flag = Flag(0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(pub usize);
@@ -36,7 +38,7 @@ pub struct Function {
     pub regs: Vec<RegInfo>,
     /// In the order of the code. The first is the entry.
     pub blocks: Vec<Block>,
-    /// r0.
+    /// r0, or in a routine the return address.
     pub header: Reg,
 }
 
@@ -70,7 +72,7 @@ pub struct Inst {
     pub role: Role,
     /// Everything but the operands. Emission splits it if they are too wide for the hardware.
     pub template: Instruction,
-    /// Only a send has several, which must be adjacent.
+    /// Those of a send must be adjacent.
     pub dsts: SmallVec<[Def; 1]>,
     pub srcs: SmallVec<[Operand; 3]>,
 }
@@ -86,6 +88,11 @@ pub enum Role {
     Send {
         split: usize,
     },
+    /// Writes every register that the routine at this position may change.
+    Call {
+        routine: usize,
+    },
+    Return,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,16 +120,17 @@ impl Inst {
         }
     }
 
-    /// A send of `payloads`, the second of which may be empty. Each register is taken whole.
+    /// A send of `payloads`, the second of which may be empty. Each register is taken whole. A chip
+    /// without split sends gets the two as one.
     pub fn send(
-        generation: Generation,
+        chip: Chip,
         message: Message,
         lanes: Lanes,
         response: &[Reg],
         payloads: [&[Reg]; 2],
     ) -> Result<Self, isa::Error> {
-        let descriptor = message.pack(generation, !payloads[1].is_empty())?;
-        Ok(Self::send_packed(descriptor, lanes, response, payloads))
+        let split = chip.facts().has_split_send && !payloads[1].is_empty();
+        Ok(Self::send_packed(message.pack(chip.generation(), split)?, lanes, response, payloads))
     }
 
     pub fn send_packed(
@@ -131,11 +139,11 @@ impl Inst {
         response: &[Reg],
         payloads: [&[Reg]; 2],
     ) -> Self {
-        let split = !payloads[1].is_empty();
+        let split = descriptor.lengths().second_payload > 0;
         let unset = Register::null(Type::UD);
         let whole = |&reg: &Reg| Operand::from(View::new(reg, Type::UD, 1));
         Self {
-            role: Role::Send { split: payloads[0].len() },
+            role: Role::Send { split: payloads[0].len() + if split { 0 } else { payloads[1].len() } },
             template: lanes.apply(Instruction::send(
                 lanes.count,
                 unset,

@@ -132,6 +132,11 @@ impl Operand {
         }
     }
 
+    /// Those of an immediate, and else none.
+    pub fn bits(&self) -> u64 {
+        if let Self::Physical(Source::Immediate(immediate)) = self { immediate.bits } else { 0 }
+    }
+
     pub fn reg(&self) -> Option<Reg> {
         self.view().map(|view| view.reg)
     }

@@ -29,6 +29,7 @@ impl Divergence {
     /// leave at different times.
     pub fn analyze(function: &mut Function) -> Self {
         let mut analysis = Analysis::new(function);
+        function[BlockId::ENTRY].params.iter().for_each(|&param| analysis.mark(param));
         while analysis.sweep(function) {}
         analysis.copy_escaping_values(function);
         analysis.found
@@ -202,5 +203,5 @@ impl Analysis {
 
 /// A load from a uniform address is uniform: the lanes would all read it at the same moment.
 fn is_source_of_divergence(op: Op) -> bool {
-    matches!(op, Op::LocalId(_) | Op::LaneId | Op::Message(_, Message::Atomic(_)))
+    matches!(op, Op::LocalId(_) | Op::LaneId | Op::Call(_) | Op::Message(_, Message::Atomic(_)))
 }

@@ -3,16 +3,21 @@
 //! The hardware checks bounds by whole dwords, so every piece of an access is naturally aligned:
 //! one that overhangs its buffer still delivers the bytes in range.
 
-use cruller_gen::program::Surface;
+use cruller_gen::chip::AddressSpace;
+use cruller_gen::program::{ArgumentKind, Constant, Surface};
 
-use super::surfaces::{Place, locate_pointers};
-use crate::ir::{Builder, Function, Message, Op, Space, Target, Type, Value, Values};
+use super::surfaces::{Origin, Place, locate_pointers};
+use crate::ir::{Builder, Comparison, Function, Message, Op, Space, Target, Type, Value, Values};
 
 /// An untyped surface message has four channels.
 const MAX_MESSAGE_BYTES: u32 = 16;
 
-pub fn lower_memory(function: &mut Function, simd: u32) {
-    let places = locate_pointers(function);
+/// An offset beyond every surface.
+const NOWHERE: u32 = 1 << 31;
+
+pub fn lower_memory(function: &mut Function, address_space: AddressSpace, simd: u32) {
+    let (places, origins) = locate_pointers(function);
+    let buffers = buffers(function);
     let frame_bytes = private_bytes_per_thread(function, simd);
     let mut private_base = None;
     function.rebuild(|rewriter, insts, exit| {
@@ -22,6 +27,10 @@ pub fn lower_memory(function: &mut Function, simd: u32) {
             let place = inst.args.first().and_then(|&pointer| places.of(pointer));
             let place =
                 place.map(|&place| Place { offset: rewriter.current(place.offset), ..place });
+            let candidates = match inst.args.first().and_then(|&pointer| origins.of(pointer)) {
+                Some(Origin::Among(surfaces)) => &surfaces[..],
+                _ => &buffers,
+            };
             rewriter.carry(inst, |build, inst| {
                 let (space, align) = match inst.op {
                     Op::Load(space, align) | Op::Store(space, align) => (space, align.min(4)),
@@ -33,7 +42,10 @@ pub fn lower_memory(function: &mut Function, simd: u32) {
                     (Space::Global, Some(place)) => {
                         Start::Offset(Target::Surface(place.surface), place.offset)
                     }
-                    (Space::Global, None) => Start::Pointer(pointer),
+                    (Space::Global, None) => match address_space {
+                        AddressSpace::Full => Start::Pointer(pointer),
+                        AddressSpace::Aliasing => Start::Among(pointer, candidates),
+                    },
                     (Space::Local, _) => {
                         Start::Offset(Target::Local, build.resize(pointer, Type::I32))
                     }
@@ -56,6 +68,14 @@ pub fn lower_memory(function: &mut Function, simd: u32) {
     });
 }
 
+/// Every buffer into which a kernel can have a pointer.
+fn buffers(function: &Function) -> Vec<Surface> {
+    let arguments = function.kernel.iter().flat_map(|kernel| &kernel.signature.arguments);
+    let is_buffer = |kind| matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
+    let buffers = arguments.zip(0..).filter(|(argument, _)| is_buffer(argument.kind));
+    buffers.map(|(_, index)| Surface::Argument(index)).chain([Surface::Data]).collect()
+}
+
 /// Each hardware thread's share of [`Surface::Private`].
 pub fn private_bytes_per_thread(function: &Function, simd: u32) -> u32 {
     function.kernel.as_ref().map_or(0, |kernel| kernel.private_bytes.next_multiple_of(4) * simd)
@@ -68,9 +88,11 @@ fn lane_base(build: &mut Builder, frame_bytes: u32) -> Value {
 }
 
 #[derive(Clone, Copy)]
-enum Start {
+enum Start<'a> {
     Offset(Target, Value),
     Pointer(Value),
+    /// A pointer into one of these buffers, where an address could reach other processes' memory.
+    Among(Value, &'a [Surface]),
     /// The lanes' dwords are interleaved, so that equal offsets share a cache line.
     Private {
         base: Value,
@@ -88,7 +110,7 @@ struct Piece {
 
 struct Access<'a, 'f> {
     build: &'a mut Builder<'f>,
-    start: Start,
+    start: Start<'a>,
     /// 1, 2 or 4.
     align: u32,
 }
@@ -165,6 +187,10 @@ impl Access<'_, '_> {
             Start::Pointer(pointer) => {
                 (Target::Stateless, build.add(pointer, Value::constant(Type::I64, at.into())))
             }
+            Start::Among(pointer, candidates) => {
+                let pointer = build.add(pointer, Value::constant(Type::I64, at.into()));
+                return self.send_to_each(message, pointer, candidates, data, results);
+            }
             Start::Private { base, offset, simd } => {
                 let (dword, byte) = if self.align == 4 {
                     (build.add(offset, at & !3), (at & 3).into())
@@ -180,6 +206,33 @@ impl Access<'_, '_> {
         let mut args = words(build, address);
         args.extend_from_slice(data);
         build.emit(Op::Message(target, message), &args, &[Type::I32; 4][..results])
+    }
+
+    /// Only the first buffer that holds the pointer gets an offset within its bounds.
+    fn send_to_each(
+        &mut self,
+        message: Message,
+        pointer: Value,
+        candidates: &[Surface],
+        data: &[Value],
+        results: usize,
+    ) -> Values {
+        let (mut is_open, mut found) = (true.into(), Values::from_elem(0.into(), results));
+        for &surface in candidates {
+            let build = &mut *self.build;
+            let start = build.wide_input(|half| Constant::Address(surface, half));
+            let (offset, bytes) = (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
+            let bytes = build.resize(bytes, Type::I64);
+            let is_inside = build.cmp(Comparison::Ult, offset, bytes);
+            let (is_first, offset) = (build.and(is_inside, is_open), build.resize(offset, Type::I32));
+            is_open = build.xor(is_open, is_first);
+            let start = Start::Offset(Target::Surface(surface), build.select(is_first, offset, NOWHERE));
+            let values = Access { build, start, align: self.align }.send(message, 0, data, results);
+            for (found, value) in found.iter_mut().zip(values) {
+                *found = self.build.select(is_first, value, *found);
+            }
+        }
+        found
     }
 }
 

@@ -9,7 +9,10 @@ mod inline;
 mod layout;
 mod memory;
 mod narrow;
+mod quirks;
+mod residual;
 mod retype;
+mod soften;
 mod surfaces;
 mod wide;
 
@@ -22,17 +25,28 @@ pub use memory::{lower_memory, private_bytes_per_thread};
 pub use narrow::promote_narrow;
 pub use wide::split_wide;
 
+use cruller_gen::chip::Chip;
+
 use crate::ir::Function;
 
-/// Leaves only messages and operations on `I1`, `I32` and floats, in the order that they run.
-pub fn legalize(function: &mut Function, simd: u32) {
+/// Leaves only messages, calls to routines, and the chip's own operations on `I1`, `I32` and
+/// floats, in the order that they run.
+pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
+    let facts = chip.facts();
     clean(function);
     fences::widen_fences(function);
-    lower_memory(function, simd);
+    lower_memory(function, facts.address_space, simd);
     promote_narrow(function);
     expand_divisions(function);
     expand_double_rounding(function);
+    quirks::avoid_quirks(function, chip);
+    if !facts.has_fused_mad {
+        residual::expand_residuals(function);
+    }
     split_wide(function);
     clean(function);
+    if soften::soften(function, chip) {
+        clean(function);
+    }
     lay_out(function);
 }

@@ -2,6 +2,7 @@
 //! can use a bounded surface and 32-bit arithmetic.
 
 use cruller_gen::program::{Constant, Half, Surface};
+use smallvec::{SmallVec, smallvec};
 
 use super::clean::incoming_values;
 use crate::ir::{Builder, Function, Inst, Op, Type, Value, Var, VarMap};
@@ -14,31 +15,36 @@ pub(super) struct Place {
     pub offset: Value,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    /// Nothing has reached it yet, or only undefined values.
-    Open,
-    Surface(Surface),
+#[derive(Clone, PartialEq)]
+pub(super) enum Origin {
+    /// One of these buffers. There are none if nothing has reached it yet, or only undefined values.
+    Among(SmallVec<[Surface; 2]>),
     Unknown,
 }
 
 impl Origin {
+    fn open() -> Self {
+        Self::Among(SmallVec::new())
+    }
+
     fn meet(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Open, only) | (only, Self::Open) => only,
-            _ if self == other => self,
-            _ => Self::Unknown,
-        }
+        let (Self::Among(mut surfaces), Self::Among(others)) = (self, other) else {
+            return Self::Unknown;
+        };
+        surfaces.extend(others);
+        surfaces.sort_unstable();
+        surfaces.dedup();
+        Self::Among(surfaces)
     }
 }
 
-/// Computes an offset beside each pointer of known origin. Whichever of the two nothing uses is
+/// Computes an offset beside each pointer that has one origin. Whichever of the two nothing uses is
 /// dead code afterwards.
-pub(super) fn locate_pointers(function: &mut Function) -> VarMap<Place> {
+pub(super) fn locate_pointers(function: &mut Function) -> (VarMap<Place>, VarMap<Origin>) {
     function.sort_blocks();
     let origins = trace_origins(function);
     let surface_of = |var: Var| match origins.get(var) {
-        Some(&Origin::Surface(surface)) => Some(surface),
+        Some(Origin::Among(surfaces)) if surfaces.len() == 1 => Some(surfaces[0]),
         _ => None,
     };
     let mut places = VarMap::default();
@@ -75,7 +81,7 @@ pub(super) fn locate_pointers(function: &mut Function) -> VarMap<Place> {
         }
         exit
     });
-    places
+    (places, origins)
 }
 
 fn offset_of(places: &VarMap<Place>, pointer: Value) -> Value {
@@ -104,11 +110,11 @@ fn trace_origins(function: &Function) -> VarMap<Origin> {
     let mut origins = VarMap::default();
     let meet = |origins: &VarMap<Origin>, values: &[Value]| {
         let origin = |value: &Value| match *value {
-            Value::Var(var) => origins.get(var).copied().unwrap_or(Origin::Open),
-            Value::Undefined(_) => Origin::Open,
+            Value::Var(var) => origins.get(var).cloned().unwrap_or_else(Origin::open),
+            Value::Undefined(_) => Origin::open(),
             Value::Const(..) => Origin::Unknown,
         };
-        values.iter().map(origin).fold(Origin::Open, Origin::meet)
+        values.iter().map(origin).fold(Origin::open(), Origin::meet)
     };
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -116,7 +122,7 @@ fn trace_origins(function: &Function) -> VarMap<Origin> {
             for &param in &block.params {
                 let origin =
                     incoming.get(param).map_or(Origin::Unknown, |values| meet(&origins, values));
-                changed |= origins.insert(param, origin) != Some(origin);
+                changed |= origins.insert(param, origin.clone()) != Some(origin);
             }
             for inst in &block.insts {
                 let origin = match (inst.op, &inst.args[..]) {
@@ -126,14 +132,14 @@ fn trace_origins(function: &Function) -> VarMap<Origin> {
                         (
                             Some(&Constant::Address(a, Half::Low)),
                             Some(&Constant::Address(b, Half::High)),
-                        ) if a == b => Origin::Surface(a),
+                        ) if a == b => Origin::Among(smallvec![a]),
                         _ => Origin::Unknown,
                     },
                     _ => Origin::Unknown,
                 };
-                inst.results
-                    .iter()
-                    .for_each(|&result| changed |= origins.insert(result, origin) != Some(origin));
+                for &result in &inst.results {
+                    changed |= origins.insert(result, origin.clone()).as_ref() != Some(&origin);
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Operations that the execution unit computes by itself.
 
-use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Predicate, Register, Type};
+use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Predicate, Type};
 
 use super::Selector;
 use super::operands::{Accepts, natural_type};
@@ -35,22 +35,14 @@ impl Selector<'_> {
             Op::RoundToEven => simple(Opcode::Rnde, F),
             Op::Add => self.add(result, args[0], args[1]),
             Op::Sub => self.subtract(result, args[0], args[1]),
-            Op::Mul => self.multiply(result, args),
+            Op::Mul => self.multiply(result, args[0], args[1]),
             Op::UmulHigh => self.multiply_high(UD, result, args),
             Op::SmulHigh => self.multiply_high(D, result, args),
-            Op::Fma | Op::MulAdd if to == F => self.multiply_add(result, args),
-            Op::Fma | Op::MulAdd => self.multiply_add_doubles(result, args),
+            Op::Fma | Op::MulAdd | Op::Residual if to == F => self.multiply_add(result, args),
+            Op::Fma | Op::MulAdd | Op::Residual => self.multiply_add_doubles(result, args),
             Op::ExactDiv | Op::ExactSqrt => self.correctly_rounded(inst.op, result, args),
-            Op::ToHalfBits => {
-                let halves = self.temporary(self.lanes(result.into()), D);
-                let source = self.register(args[0], F, Accepts::MODIFIERS);
-                self.convert_halves(result, halves.retyped(Type::HF), source);
-                self.alias(result, halves.retyped(Type::UW));
-            }
-            Op::FromHalfBits => {
-                let (halves, dst) = (self.register(args[0], D, PLAIN), self.define(result));
-                self.convert_halves(result, dst, halves.retyped(Type::HF));
-            }
+            Op::ToHalfBits => self.convert_to_half(result, args[0]),
+            Op::FromHalfBits => self.convert_from_half(result, args[0]),
             Op::Pack => self.pack(result, args),
             Op::Unpack(half) => self.unpack(half, result, args[0]),
             Op::Umin => self.extreme(Condition::Lt, UD, result, args),
@@ -148,37 +140,12 @@ impl Selector<'_> {
 
     fn subtract(&mut self, result: Var, a: Value, b: Value) {
         let negative = self.register(b, Type::D, Accepts::MODIFIERS).negated();
-        let a = self.source(a, Type::D, Accepts::all());
-        self.compute(Opcode::Add, Type::D, result, &[negative.into(), a]);
-    }
-
-    fn multiply(&mut self, result: Var, args: &[Value]) {
-        let product = self.simple(Opcode::Mul, Type::D, result, args);
-        // The multiplier is 32 by 16 bits, so a word saves it a second pass.
-        if let Some(small) = args[1].as_const().filter(|&factor| factor <= u16::MAX.into()) {
-            product.srcs[1] = Operand::immediate(Type::UW, small);
-        }
-    }
-
-    /// The accumulator takes the product with the low word, and `mach` completes it, eight lanes at
-    /// a time (IVB PRM volume 4 part 3, mach; the operand forms are those of Intel's compiler).
-    fn multiply_high(&mut self, ty: Type, result: Var, args: &[Value]) {
-        let [a, b] = [args[0], args[1]].map(|arg| self.register(arg, ty, PLAIN));
-        // `mach` reads the accumulator from the same subregister as its destination.
-        self.write_from_register_start(ty, result, |select, dst| {
-            for lanes in select.lanes(result.into()).groups(8) {
-                let factors = [a, b.retyped(Type::UW)]
-                    .map(|view| Operand::from(view).starting_at(lanes.first));
-                select.emit(
-                    Opcode::Mul,
-                    Lanes::unmasked(lanes.count),
-                    Register::accumulator(ty),
-                    &factors,
-                );
-                select.emit(Opcode::Mach, lanes, dst, &[a.into(), b.into()]).template.acc_write =
-                    true;
-            }
-        });
+        // Only the first source can be a byte on Gen11, and only the second an immediate.
+        let sources = match self.source(a, Type::D, Accepts::all()) {
+            a @ Operand::Virtual(_) => [a, negative.into()],
+            a => [negative.into(), a],
+        };
+        self.compute(Opcode::Add, Type::D, result, &sources);
     }
 
     fn multiply_add(&mut self, result: Var, args: &[Value]) {
@@ -193,7 +160,7 @@ impl Selector<'_> {
     }
 
     /// For instructions that cannot write a uniform value's dword in the middle of a register.
-    fn write_from_register_start(
+    pub(super) fn write_from_register_start(
         &mut self,
         ty: Type,
         result: Var,
@@ -228,7 +195,10 @@ impl Selector<'_> {
         let modifiers = if from == Type::UD { PLAIN } else { Accepts::MODIFIERS };
         // Nothing converts a byte to a double.
         let narrow = if to == Type::DF { PLAIN } else { Accepts::NARROW };
-        let source = self.source(arg, from, modifiers | narrow);
+        let mut source = self.source(arg, from, modifiers | narrow);
+        if from.bytes() < to.bytes() {
+            source = self.spaced_for_doubles(source);
+        }
         if from.bytes() <= to.bytes() {
             self.compute(Opcode::Mov, to, result, &[source]);
         } else {
@@ -238,10 +208,29 @@ impl Selector<'_> {
         }
     }
 
+    fn convert_to_half(&mut self, result: Var, single: Value) {
+        let halves = self.temporary(self.lanes(result.into()), Type::D);
+        let single = self.register(single, Type::F, Accepts::MODIFIERS);
+        let (opcode, ty) = self.half_form(Opcode::F32to16);
+        self.convert_halves(opcode, result, halves.retyped(ty), single);
+        self.alias(result, halves.retyped(Type::UW));
+    }
+
+    fn convert_from_half(&mut self, result: Var, half: Value) {
+        let (halves, dst) = (self.register(half, Type::D, PLAIN), self.define(result));
+        let (opcode, ty) = self.half_form(Opcode::F16to32);
+        self.convert_halves(opcode, result, dst, halves.retyped(ty));
+    }
+
+    /// A chip without halves has opcodes that convert them as words.
+    fn half_form(&self, of_words: Opcode) -> (Opcode, Type) {
+        if self.chip.facts().has_fp16 { (Opcode::Mov, Type::HF) } else { (of_words, Type::W) }
+    }
+
     /// Halves and singles mix in at most eight lanes (Mesa's `elk_fs.cpp`, quoting the SKL PRM).
-    fn convert_halves(&mut self, result: Var, dst: View, source: View) {
+    fn convert_halves(&mut self, opcode: Opcode, result: Var, dst: View, source: View) {
         for lanes in self.lanes(result.into()).groups(8) {
-            self.emit(Opcode::Mov, lanes, dst, &[source.into()]);
+            self.emit(opcode, lanes, dst, &[source.into()]);
         }
     }
 

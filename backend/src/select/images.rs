@@ -22,7 +22,7 @@ impl Selector<'_> {
         texel: Texel,
     ) -> Result<(), isa::Error> {
         let surface = self.payload.binding(Surface::Argument(image));
-        let (op, sampler) = match (texel, self.generation >= Generation::Gen9) {
+        let (op, sampler) = match (texel, self.chip.generation() >= Generation::Gen9) {
             (Texel::Write, _) => return self.typed_write(surface, &inst.args),
             (Texel::Load, true) => (SamplerOp::LoadLevelZero, None),
             (Texel::Load, false) => (SamplerOp::Load, None),
@@ -36,7 +36,7 @@ impl Selector<'_> {
         let mode =
             if lanes.count == NARROW_LANES { SamplerMode::Simd8 } else { SamplerMode::Simd16 };
         let message = Message::Sample { op, surface, sampler, mode, half: false };
-        let parameters = arrange(op.parameters(self.generation, mode), &inst.args);
+        let parameters = arrange(op.parameters(self.chip.generation(), mode), &inst.args);
 
         let results = &inst.results[..self.returned_channels(inst, mode)];
         let homes: Vec<View> = results.iter().map(|&result| self.define(result)).collect();
@@ -46,7 +46,7 @@ impl Selector<'_> {
                 .iter()
                 .map(|home| if direct { home.reg } else { self.staging(group, 4).reg })
                 .collect();
-            self.send_rows(message, group, &response, &parameters)?;
+            self.send_rows(message, group, &response, None, &parameters)?;
             let (copied, stride) = if group.masked { (group, 1) } else { (Lanes::SCALAR, 0) };
             for (&home, &part) in homes.iter().zip(&response).filter(|_| !direct) {
                 let part = View::new(part, Type::D, stride).into();
@@ -59,7 +59,7 @@ impl Selector<'_> {
     /// From Gen9 a short response drops the last channels (Mesa's `brw_fs_nir.cpp`). It may not be
     /// one register (SKL PRM volume 16, WaSamplerResponseLengthMustBeGreaterThan1).
     fn returned_channels(&self, inst: &ir::Inst, mode: SamplerMode) -> usize {
-        if self.generation < Generation::Gen9 {
+        if self.chip.generation() < Generation::Gen9 {
             return CHANNELS;
         }
         let last_used = inst.results.iter().rposition(|&result| self.use_counts.contains(result));
@@ -71,24 +71,36 @@ impl Selector<'_> {
             let high_slots = group.first % WIDE_LANES != 0;
             let channels = (1 << CHANNELS) - 1;
             let message = Message::Typed { access: Access::Write, surface, channels, high_slots };
-            self.send_rows(message, group, &[], values)
+            let header = (self.chip.generation() < Generation::Gen9).then(|| self.typed_header());
+            self.send_rows(message, group, &[], header, values)
         })
     }
 
-    /// Sends a row of dwords for each value, with no header. The first is a payload by itself.
+    /// It is zero but for a mask that lets every lane through (Mesa's `elk_lower_logical_sends.cpp`,
+    /// `lower_surface_logical_send`).
+    fn typed_header(&mut self) -> Reg {
+        let header = self.whole_register(Type::D);
+        self.copy(Lanes::unmasked(NARROW_LANES), header, self.operand(0.into()));
+        self.copy(Lanes::SCALAR, header.at(4 * 7), self.operand(0xffff.into())).dsts[0].begins = false;
+        header.reg
+    }
+
+    /// Sends a row of dwords for each value. Where sends are split, the first is a payload by itself.
     fn send_rows(
         &mut self,
         message: Message,
         lanes: Lanes,
         response: &[Reg],
+        header: Option<Reg>,
         values: &[Value],
     ) -> Result<(), isa::Error> {
-        let rows: Vec<Reg> = values.iter().map(|&value| self.payload_part(lanes, value)).collect();
-        let (first, rest) = rows.split_at(1);
+        let parts = values.iter().map(|&value| self.payload_part(lanes, value));
+        let rows: Vec<Reg> = header.into_iter().chain(parts).collect();
+        let (first, rest) = rows.split_at(if self.chip.facts().has_split_send { 1 } else { rows.len() });
         let [payload, second_payload, response_length] =
             [first, rest, response].map(|rows| rows.len() as u8 * (lanes.count / NARROW_LANES));
-        let lengths = Lengths { header: false, payload, second_payload, response: response_length };
-        let descriptor = message.pack_with(self.generation, lengths)?;
+        let lengths = Lengths { header: header.is_some(), payload, second_payload, response: response_length };
+        let descriptor = message.pack_with(self.chip.generation(), lengths)?;
         self.insts.push(Inst::send_packed(descriptor, lanes, response, [first, rest]));
         Ok(())
     }

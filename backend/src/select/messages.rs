@@ -1,5 +1,6 @@
 //! Memory accesses, as sends to the data port.
 
+use cruller_gen::chip::Generation;
 use cruller_gen::isa::message::{Access, AtomicOp, LOCAL_MEMORY, Message, STATELESS, Space};
 use cruller_gen::isa::{self, Type};
 
@@ -15,7 +16,7 @@ impl Selector<'_> {
         response: &[Reg],
         payloads: [&[Reg]; 2],
     ) -> Result<(), isa::Error> {
-        self.insts.push(Inst::send(self.generation, message, lanes, response, payloads)?);
+        self.insts.push(Inst::send(self.chip, message, lanes, response, payloads)?);
         Ok(())
     }
 
@@ -41,7 +42,9 @@ impl Selector<'_> {
             &inst.results[..]
         };
         let homes: Vec<View> = results.iter().map(|&result| self.define(result)).collect();
-        let widest = if is_atomic && target == Target::Stateless { 8 } else { 16 };
+        // Gen8's messages with 64-bit addresses have eight lanes (Mesa's `elk_fs.cpp`).
+        let is_narrow = is_atomic || self.chip.generation() < Generation::Gen9;
+        let widest = if is_narrow && target == Target::Stateless { 8 } else { 16 };
         for group in lanes.groups(widest) {
             let address = match *address {
                 [low, high] => self.wide_addresses(group, low, high),

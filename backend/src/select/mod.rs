@@ -2,32 +2,39 @@
 //! uniform one takes just one, and is computed once for the thread.
 
 mod arithmetic;
+mod calls;
 mod doubles;
 mod exact;
 mod flags;
 mod images;
 mod messages;
+mod multiply;
 mod operands;
 mod payload;
 mod thread;
 
-use cruller_gen::chip::Generation;
+use cruller_gen::chip::Chip;
 use cruller_gen::isa::{self, Opcode};
 use rustc_hash::FxHashMap;
 
+pub use calls::Convention;
 pub use payload::Payload;
 
 use crate::ir::{self, BlockId, Op, Value, VarMap};
 use crate::machine::{Block, Exit, Function, GRF, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
 use crate::passes::divergence::Divergence;
 
-pub fn select(
-    source: &ir::Function,
-    divergence: &Divergence,
-    payload: &Payload,
-    generation: Generation,
-    simd: u8,
-) -> Result<Function, isa::Error> {
+/// What a function is selected for.
+pub struct Target<'a> {
+    pub chip: Chip,
+    pub simd: u8,
+    pub payload: &'a Payload,
+    /// The routines that it calls.
+    pub routines: &'a [Convention],
+}
+
+pub fn select(source: &ir::Function, divergence: &Divergence, target: Target) -> Result<Function, isa::Error> {
+    let Target { chip, simd, payload, routines } = target;
     let header = RegInfo { bytes: GRF, per_lane: false, fixed: Some(0) };
     let function = Function { simd, regs: vec![header], blocks: Vec::new(), header: Reg(0) };
     let mut use_counts = VarMap::default();
@@ -38,7 +45,8 @@ pub fn select(
         source,
         divergence,
         payload,
-        generation,
+        routines,
+        chip,
         function,
         insts: Vec::new(),
         views: VarMap::default(),
@@ -55,7 +63,8 @@ struct Selector<'a> {
     source: &'a ir::Function,
     divergence: &'a Divergence,
     payload: &'a Payload,
-    generation: Generation,
+    routines: &'a [Convention],
+    chip: Chip,
     function: Function,
     /// The block under construction.
     insts: Vec<Inst>,
@@ -75,7 +84,10 @@ impl<'a> Selector<'a> {
             positions.push(positions[positions.len() - 1] + 1 + edge_blocks);
             block.params.iter().for_each(|&param| _ = self.define(param));
         }
-        self.start_thread();
+        match source.kernel {
+            Some(_) => self.start_thread(),
+            None => self.start_routine(),
+        }
         for id in source.block_ids() {
             self.conditions = flags::Conditions::default();
             source[id].insts.iter().try_for_each(|inst| self.instruction(inst))?;
@@ -90,6 +102,7 @@ impl<'a> Selector<'a> {
             Op::Image(image, texel) => return self.image(inst, image, texel),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
+            Op::Call(function) => self.call(inst, function),
             Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => {
                 self.input(inst)
             }
@@ -126,7 +139,10 @@ impl<'a> Selector<'a> {
                 }
             }
             ir::Exit::Return(_) | ir::Exit::Unreachable => {
-                self.end_thread()?;
+                match self.source.kernel {
+                    Some(_) => self.end_thread()?,
+                    None => self.end_routine(exit.operands()),
+                }
                 self.end_block(Exit::End);
             }
         }

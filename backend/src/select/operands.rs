@@ -135,6 +135,7 @@ impl Selector<'_> {
 
     /// Moves a value's bits, whatever type of that size `dst` has.
     pub(super) fn copy(&mut self, lanes: Lanes, dst: View, src: Operand) -> &mut Inst {
+        let src = self.without_wide_immediate(src);
         let ty = if src.ty().is_float() { src.ty() } else { Type::D };
         self.emit(Opcode::Mov, lanes, dst.retyped(ty), &[src])
     }

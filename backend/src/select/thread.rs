@@ -1,28 +1,35 @@
 //! What concerns the hardware thread as a whole: its start, inputs, barriers and end.
 
-use cruller_gen::isa::message::Message;
+use cruller_gen::chip::Workaround;
+use cruller_gen::isa::message::{LOCAL_MEMORY, Message};
 use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, Type};
 
 use super::Selector;
-use crate::ir::{self, Fence, Op};
+use crate::ir::{self, Fence, Op, Target};
 use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
 
 /// cr0.0's bits that keep half, single and double denormals (Mesa's `brw_eu_defines.h`).
 const KEEP_DENORMALS: u64 = 0x4C0;
 const KEEP_SINGLE_DENORMALS: u64 = 0x80;
+const KEEP_DOUBLE_DENORMALS: u64 = 0x40;
 /// The dwords of r0 with the group's X, Y and Z (IVB PRM volume 2 part 2, GPGPU payload).
 const GROUP_ID_DWORDS: [u32; 3] = [1, 6, 7];
-/// FFTID, in r0.5, as Intel's compiler masks it on Gen9.
-const THREAD_ID_MASK: u64 = 0x1FF;
-/// The barrier's id, in r0.2, on Gen9 (Mesa's `brw_fs_nir.cpp`, `emit_barrier`).
-const BARRIER_ID_MASK: u64 = 0x8F00_0000;
 
 const REGISTER_DWORDS: Lanes = Lanes::unmasked(8);
 
 impl Selector<'_> {
     pub(super) fn start_thread(&mut self) {
-        let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
-        self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
+        if self.chip.facts().has_single_denormals {
+            let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
+            self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
+        } else if self.source.has_doubles() {
+            self.change_float_modes(Opcode::Or, KEEP_DOUBLE_DENORMALS);
+        }
+        let is_local = |inst: &ir::Inst| matches!(inst.op, Op::Message(Target::Local, _));
+        if self.chip.needs(Workaround::CopyLocalOffset) && self.source.insts().any(is_local) {
+            let index = View::new(self.function.header, Type::UW, 0).at(2);
+            self.emit(Opcode::Mov, Lanes::SCALAR, Register::arf(Arf::State, 0, 2, Type::UW), &[index.into()]);
+        }
     }
 
     pub(super) fn flushes_denormals(&self) -> bool {
@@ -73,7 +80,7 @@ impl Selector<'_> {
             Op::ThreadId => {
                 let id = self.temporary(Lanes::SCALAR, Type::D);
                 let sources =
-                    [self.header_dword(5).into(), Operand::immediate(Type::D, THREAD_ID_MASK)];
+                    [self.header_dword(5).into(), Operand::immediate(Type::D, self.chip.facts().thread_id_mask.into())];
                 self.emit(Opcode::And, Lanes::SCALAR, id, &sources);
                 id
             }
@@ -98,27 +105,29 @@ impl Selector<'_> {
     }
 
     pub(super) fn fence(&mut self, fence: Fence) -> Result<(), isa::Error> {
-        // Gen9 keeps local accesses in order: Intel's compiler sends no fence for them.
-        if fence == Fence::Local {
-            return Ok(());
+        let local = self.chip.needs(Workaround::FenceLocalMemory).then_some(LOCAL_MEMORY);
+        for surface in (fence == Fence::All).then_some(0).into_iter().chain(local) {
+            let reply = self.whole_register(Type::UD);
+            let message = Message::Fence { commit: true, flushes: 0, surface };
+            self.send(message, REGISTER_DWORDS, &[reply.reg], [&[self.function.header], &[]])?;
+            // Reading the reply stalls the thread until it has come.
+            self.emit(Opcode::Mov, REGISTER_DWORDS, Operand::null(Type::UD), &[reply.into()]);
         }
-        let reply = self.whole_register(Type::UD);
-        let message = Message::Fence { commit: true, flushes: 0, surface: 0 };
-        self.send(message, REGISTER_DWORDS, &[reply.reg], [&[self.function.header], &[]])?;
-        // Reading the reply stalls the thread until it has come.
-        self.emit(Opcode::Mov, REGISTER_DWORDS, Operand::null(Type::UD), &[reply.into()]);
         Ok(())
     }
 
+    /// The request is zero but for the barrier's id (Mesa's `elk_fs_nir.cpp`, `emit_barrier`).
     pub(super) fn barrier(&mut self) -> Result<(), isa::Error> {
         let request = self.whole_register(Type::D);
-        let sources = [self.header_dword(2).into(), Operand::immediate(Type::D, BARRIER_ID_MASK)];
-        self.emit(Opcode::And, REGISTER_DWORDS, request, &sources);
-        // WaResetN0BeforeGatewayMessage, which Intel's compiler applies on Skylake (`SWWA.cpp`).
-        let notification = Register::arf(Arf::Notification, 0, 0, Type::UD);
-        let reset =
-            self.emit(Opcode::Mov, Lanes::SCALAR, notification, &[Operand::immediate(Type::UD, 0)]);
-        reset.template.thread_control = ThreadControl::Switch;
+        self.copy(REGISTER_DWORDS, request, self.operand(0.into()));
+        let mask = Operand::immediate(Type::D, self.chip.facts().barrier_id_mask.into());
+        let sources = [self.header_dword(2).into(), mask];
+        self.emit(Opcode::And, Lanes::SCALAR, request.at(4 * 2), &sources).dsts[0].begins = false;
+        if self.chip.needs(Workaround::ResetNotification) {
+            let notification = Register::arf(Arf::Notification, 0, 0, Type::UD);
+            let reset = self.emit(Opcode::Mov, Lanes::SCALAR, notification, &[Operand::immediate(Type::UD, 0)]);
+            reset.template.thread_control = ThreadControl::Switch;
+        }
         self.send(Message::Barrier, Lanes::SCALAR, &[], [&[request.reg], &[]])?;
         self.insts.push(Inst {
             role: Role::Plain,

@@ -1,6 +1,6 @@
-//! Beignet's own unit tests that use standard OpenCL, on Beignet.
+//! Beignet's own unit tests that use standard OpenCL, on Beignet or on Cruller.
 //!
-//! Each case also passes Beignet's self-test, without which it hides the device.
+//! On Beignet each case also passes Beignet's self-test, without which it hides the device.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -11,7 +11,8 @@ use std::process::Command;
 use cruller_gen::chip::Chip;
 use cruller_gen::simulator;
 
-use super::{Case, Folders, Listing, Suite, Verdict};
+use super::{CRULLER_KNOWN, Case, Folders, Listing, Suite, Verdict};
+use crate::driver::Driver;
 use crate::error::{Context, Error};
 use crate::launch::preload_name;
 
@@ -26,9 +27,14 @@ pub const SUITE: Suite = Suite {
     known: include_str!("../../known/beignet.ron"),
 };
 
+pub const ON_CRULLER: Suite = Suite { judge: judge_cruller, known: CRULLER_KNOWN, ..SUITE };
+
 /// The build's script says where Beignet's parts are. It also turns the self-test off.
 const LAUNCH: &str =
     r#". "$0/utests/setenv.sh"; unset OCL_IGNORE_SELF_TEST; exec "$0/utests/utest_run" "$@""#;
+
+/// The tests are linked to Beignet itself, so the ICD loader has to come before it.
+const THROUGH_LOADER: &str = r#"LD_PRELOAD="$LD_PRELOAD libOpenCL.so.1"; "#;
 
 /// Parts of the names of cases that use Intel's extensions or Beignet's private functions.
 const NOT_STANDARD: &[&str] = &[
@@ -44,8 +50,12 @@ const NOT_STANDARD: &[&str] = &[
 
 fn cases(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
     let Some(folder) = &folders.beignet else { return Ok(Listing::Needs("--beignet")) };
+    let (prefix, environment) = match folders.driver {
+        Driver::Others => ("", Vec::new()),
+        Driver::Cruller => (THROUGH_LOADER, folders.driver.opencl_environment()?),
+    };
     let arguments = |last: &str| -> Vec<OsString> {
-        vec!["-c".into(), LAUNCH.into(), folder.into(), last.into()]
+        vec!["-c".into(), [prefix, LAUNCH].concat().into(), folder.into(), last.into()]
     };
     // It lists nothing until it has opened a device.
     let library = File::open(&folders.simulator).context("read", &folders.simulator)?;
@@ -53,6 +63,7 @@ fn cases(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
         .args(arguments("-l"))
         .env("LD_PRELOAD", preload_name(&library))
         .env(simulator::PCI_ID, format!("{:#06x}", chip.default_model().pci_id))
+        .envs(environment.iter().cloned())
         .output()
         .context("start", "sh")?;
     let text = String::from_utf8_lossy(&listed.stdout);
@@ -67,10 +78,17 @@ fn cases(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
         name: name.into(),
         program: "sh".into(),
         arguments: arguments(name),
-        environment: Vec::new(),
+        environment: environment.clone(),
         folder: None,
     };
     Ok(Listing::Cases(standard.map(case).collect()))
+}
+
+fn judge_cruller(output: &str, succeeded: bool) -> Verdict {
+    match judge(output, succeeded) {
+        Verdict::Pass if !output.contains(r#"platform_name "Cruller""#) => Verdict::Fail("another driver ran".into()),
+        verdict => verdict,
+    }
 }
 
 fn judge(output: &str, succeeded: bool) -> Verdict {

@@ -15,11 +15,12 @@ use std::path::PathBuf;
 
 use cruller_gen::chip::Chip;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::driver::Driver;
 use crate::error::{Context, Error};
 
-const CRULLER_CHIPS: &[Chip] = &[Chip::Skl];
+const CRULLER_CHIPS: &[Chip] = Chip::VARIANTS;
 const CRULLER_KNOWN: &str = include_str!("../../known/cruller.ron");
 
 pub fn of(driver: Driver) -> &'static [Suite] {
@@ -50,6 +51,7 @@ const OTHERS: &[Suite] = &[
 const CRULLER: &[Suite] = &[
     piglit::PROFILE,
     random::SUITE,
+    beignet::ON_CRULLER,
     cts::suite("computeinfo"),
     cts::suite("api"),
     cts::suite("basic"),

@@ -1,38 +1,31 @@
-//! The order of commands on Gen9, and the flushes and stalls between them.
+//! The order of commands, and the flushes and stalls between them.
 //!
 //! "WA" numbers are from the Skylake PRM, volume 16, Workarounds.
 
 use std::ops::Range;
 
+use super::heap::Heap;
 use super::launch::Launch;
 use super::payload;
 use super::range::Slice;
-use crate::chip::Generation;
+use crate::chip::{Generation, Model, Workaround};
 use crate::command::*;
-use crate::gem::Gpu;
+use crate::gem::{Gpu, Span};
 use crate::i915::PAGE_BYTES;
 use crate::program::REGISTER_BYTES;
-use crate::state::{L3Control, mocs};
+use crate::state::L3Control;
 
 type Result<T = ()> = std::result::Result<T, LayoutError>;
-
-/// Cached in L3 and the last-level cache, as Mesa's `isl.c` has it for a driver's own memory.
-pub const MOCS: u32 = mocs::GEN9_CACHED;
 
 /// The largest limit of a heap: a page short of 4 GiB.
 const ALL_PAGES: u32 = 0xf_ffff;
 
-/// The addresses of a batch's state.
-pub struct Heaps {
-    pub surface: u64,
-    pub dynamic: u64,
-    pub dynamic_bytes: u32,
-}
-
 pub struct Commands {
-    generation: Generation,
+    pub heap: Heap,
+    model: Model,
     threads: u32,
-    dwords: Vec<u32>,
+    /// Takes the writes that only serve to wait.
+    discard: Span,
     /// What this batch last programmed.
     l3: Option<L3Control>,
     vfe: Option<VfeState>,
@@ -66,84 +59,102 @@ fn invalidate_all() -> PipeControl {
     }
 }
 
-/// Two of the validated partitions in Mesa's `intel_l3_config.c`. Bits 8 and 9 are set as Intel's
-/// driver sets them.
-fn l3_control(local_memory: bool) -> L3Control {
-    let (urb_ways, shared_ways) = if local_memory { (16, 48) } else { (32, 64) };
-    L3Control {
-        local_memory,
-        urb_ways,
-        shared_ways,
-        bit_8: true,
-        error_detection: true,
-        ..Default::default()
-    }
+/// A write to a register whose upper half says which bits of the lower half change.
+const fn masked(bit: u32, value: bool) -> u32 {
+    (1 << 16 | value as u32) << bit
 }
 
 impl Commands {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, memory: Span, discard: Span) -> Self {
+        let Model { chip, topology, .. } = gpu.model;
+        let threads_per_eu = if chip.needs(Workaround::CountEightThreads) { 8 } else { topology.threads_per_eu };
         Self {
-            generation: gpu.generation(),
-            threads: gpu.threads(),
-            dwords: Vec::new(),
+            heap: Heap::new(chip, memory),
+            model: gpu.model,
+            threads: gpu.eus * threads_per_eu,
+            discard,
             l3: None,
             vfe: None,
             has_dispatched: false,
         }
     }
 
-    pub fn dwords(&self) -> &[u32] {
-        &self.dwords
+    fn generation(&self) -> Generation {
+        self.model.chip.generation()
     }
 
-    pub fn bytes(&self) -> u32 {
-        size_of_val(self.dwords()) as u32
+    fn needs(&self, workaround: Workaround) -> bool {
+        self.model.chip.needs(workaround)
     }
 
     fn emit(&mut self, command: impl Layout) -> Result {
-        command.pack(self.generation, &mut self.dwords)
+        self.heap.append(&command, [])
+    }
+
+    fn load(&mut self, register: u32, value: u32) -> Result {
+        self.emit(LoadRegisterImm { register, value })
+    }
+
+    /// A PIPE_CONTROL that writes nothing.
+    fn control(&mut self, control: PipeControl) -> Result {
+        let is_bare = !control.data_cache_flush && self.needs(Workaround::StallAtScoreboard);
+        self.emit(PipeControl { stall_at_pixel_scoreboard: is_bare, ..control })
     }
 
     /// Starts afresh, as `iris_init_compute_context` in Mesa's `iris_state.c` does.
-    pub fn begin(&mut self, heaps: Heaps, discard: u64) -> Result {
-        self.dwords.clear();
+    pub fn begin(&mut self, surfaces: &Span, dynamic: &Span) -> Result {
+        self.heap.clear();
         (self.l3, self.vfe, self.has_dispatched) = (None, None, false);
 
-        // WA 0642.
-        self.emit(ColorCalcStatePointers::default())?;
-        self.emit(flush_all())?;
-        self.emit(invalidate_all())?;
-        self.emit(PipelineSelect { pipeline: Pipeline::Gpgpu, mask: 3, ..Default::default() })?;
+        if self.needs(Workaround::ClearColourState) {
+            self.emit(ColorCalcStatePointers::default())?;
+        }
+        self.control(flush_all())?;
+        self.control(invalidate_all())?;
+        let mask = if self.generation() >= Generation::Gen9 { 3 } else { 0 };
+        self.emit(PipelineSelect { pipeline: Pipeline::Gpgpu, mask, ..Default::default() })?;
+        if self.needs(Workaround::SelectBarrierMode) {
+            self.load(register::GLK_BARRIER_MODE, masked(7, false))?;
+        }
+        self.complete(flush_all())?;
+        self.set_bases(surfaces, dynamic)?;
+        self.complete(invalidate_all())
+    }
 
-        // A write makes the stall last until the flush has reached memory.
-        self.write(flush_all(), discard, 0)?;
-        // Code and scratch space lie under 4 GiB, so their addresses serve as offsets from 0.
-        self.emit(StateBaseAddress {
-            stateless_mocs: MOCS,
+    /// Code and scratch space lie under 4 GiB, so their addresses serve as offsets from 0.
+    fn set_bases(&mut self, surfaces: &Span, dynamic: &Span) -> Result {
+        let mocs = self.model.chip.facts().mocs;
+        let (pages, dynamic_pages) = match self.needs(Workaround::BoundDynamicState) {
+            true => (0, ALL_PAGES),
+            false => (ALL_PAGES, (dynamic.bytes() / PAGE_BYTES) as u32),
+        };
+        let bases = StateBaseAddress {
+            stateless_mocs: mocs,
             set_general_base: true,
-            general_mocs: MOCS,
+            general_mocs: mocs,
             set_general_pages: true,
-            general_pages: ALL_PAGES,
+            general_pages: pages,
             set_surface_base: true,
-            surface_mocs: MOCS,
-            surface_base: heaps.surface,
+            surface_mocs: mocs,
+            surface_base: surfaces.location(),
             set_dynamic_base: true,
-            dynamic_mocs: MOCS,
-            dynamic_base: heaps.dynamic,
+            dynamic_mocs: mocs,
+            dynamic_base: dynamic.location(),
             set_dynamic_pages: true,
-            dynamic_pages: heaps.dynamic_bytes / PAGE_BYTES as u32,
+            dynamic_pages,
             set_indirect_base: true,
-            indirect_mocs: MOCS,
+            indirect_mocs: mocs,
             set_indirect_pages: true,
-            indirect_pages: ALL_PAGES,
+            indirect_pages: pages,
             set_instruction_base: true,
-            instruction_mocs: MOCS,
+            instruction_mocs: mocs,
             set_instruction_pages: true,
-            instruction_pages: ALL_PAGES,
-            bindless_surface_mocs: MOCS,
+            instruction_pages: pages,
+            bindless_surface_mocs: if self.generation() >= Generation::Gen9 { mocs } else { 0 },
+            bindless_sampler_mocs: if self.generation() >= Generation::Gen11 { mocs } else { 0 },
             ..Default::default()
-        })?;
-        self.write(invalidate_all(), discard, 0)
+        };
+        self.heap.append(&bases, [("surface_base", surfaces), ("dynamic_base", dynamic)])
     }
 
     /// Runs a slice of a launch to its end, as `iris_upload_gpgpu_walker` starts one.
@@ -155,9 +166,12 @@ impl Commands {
         descriptor: Range<u32>,
     ) -> Result {
         if std::mem::replace(&mut self.has_dispatched, true) {
-            self.emit(invalidate_data())?;
+            if self.needs(Workaround::ReadBackAfterFlush) {
+                self.complete(flush_data())?;
+            }
+            self.control(invalidate_data())?;
         }
-        self.partition_l3(l3_control(launch.local_size.bytes > 0))?;
+        self.partition_l3(self.model.l3_partition(launch.local_size.bytes > 0))?;
         self.set_up_front_end(launch, curbe.len() as u32 / REGISTER_BYTES)?;
         if !curbe.is_empty() {
             self.emit(CurbeLoad { offset: curbe.start, bytes: curbe.len() as u32 })?;
@@ -179,7 +193,8 @@ impl Commands {
         })?;
         // WA 0243.
         self.emit(MediaStateFlush::default())?;
-        self.emit(flush_data())
+        let render_target_cache_flush = self.needs(Workaround::FlushRenderCache);
+        self.control(PipeControl { render_target_cache_flush, ..flush_data() })
     }
 
     /// The cache must be drained and empty first (`cmd_buffer_config_l3` in `genX_cmd_buffer.c`).
@@ -187,26 +202,41 @@ impl Commands {
         if self.l3.replace(l3) == Some(l3) {
             return Ok(());
         }
-        self.emit(flush_data())?;
-        self.emit(invalidate_all())?;
-        self.emit(flush_data())?;
+        self.control(flush_data())?;
+        self.control(invalidate_all())?;
+        self.control(flush_data())?;
         let mut value = Vec::new();
-        l3.pack(self.generation, &mut value)?;
+        l3.pack(self.generation(), &mut value)?;
         // The URB, which holds the CURBE, has changed size.
         self.vfe = None;
-        self.emit(LoadRegisterImm { register: register::L3_CONTROL, value: value[0] })
+        let Some(credits) = self.model.chip.facts().l3_credits else {
+            return self.load(register::L3_CONTROL, value[0]);
+        };
+        self.load(register::GEN7_L3_CREDITS, credits)?;
+        self.load(register::GEN7_L3_CONTROL, value[0])?;
+        self.load(register::GEN7_L3_READ_ONLY_WAYS, 0)?;
+        if self.needs(Workaround::EnableL3Atomics) {
+            self.load(register::HSW_SCRATCH1, 0)?;
+            self.load(register::HSW_ROW_CHICKEN3, masked(6, false))?;
+        }
+        Ok(())
     }
 
+    /// The modes and the URB's entries are those of Mesa's `crocus_upload_compute_state`, and of iris.
     fn set_up_front_end(&mut self, launch: &Launch, curbe_registers: u32) -> Result {
         let (scratch_size, scratch_offset) =
             launch.scratch.as_ref().map_or((0, 0), |(size, span)| (size.code, span.address()));
+        let generation = self.generation();
+        let urb_entries = if generation >= Generation::Gen8 { 2 } else { 0 };
         let vfe = VfeState {
             scratch_size,
             scratch_offset,
-            reset_gateway_timer: true,
+            gpgpu_mode: generation < Generation::Gen8,
+            bypass_gateway: generation < Generation::Gen9,
+            reset_gateway_timer: generation < Generation::Gen11,
             max_threads_minus_one: self.threads - 1,
-            urb_entries: 2,
-            urb_entry_registers: 2,
+            urb_entries,
+            urb_entry_registers: urb_entries,
             curbe_registers,
             ..Default::default()
         };
@@ -214,33 +244,39 @@ impl Commands {
             return Ok(());
         }
         // WA 0794.
-        self.emit(stall())?;
-        self.emit(vfe)
+        self.control(stall())?;
+        let scratch = launch.scratch.as_ref().map(|(_, span)| span);
+        let vfe = VfeState { scratch_offset: scratch.map_or(0, Span::location), ..vfe };
+        self.heap.append(&vfe, scratch.map(|span| ("scratch_offset", span)))
     }
 
-    pub fn write_timestamp(&mut self, address: u64) -> Result {
-        self.post_sync(PipeControl { post_sync: PostSync::WriteTimestamp, address, ..stall() })
+    pub fn write_timestamp(&mut self, place: &Span) -> Result {
+        self.post_sync(PipeControl { post_sync: PostSync::WriteTimestamp, ..stall() }, place)
     }
 
-    fn write(&mut self, control: PipeControl, address: u64, immediate: u64) -> Result {
-        self.post_sync(PipeControl {
-            post_sync: PostSync::WriteImmediate,
-            address,
-            immediate,
-            ..control
-        })
+    /// A write makes the stall last until what `control` does has reached memory.
+    fn complete(&mut self, control: PipeControl) -> Result {
+        let discard = self.discard.clone();
+        self.post_sync(PipeControl { post_sync: PostSync::WriteImmediate, ..control }, &discard)?;
+        if control.data_cache_flush && self.needs(Workaround::ReadBackAfterFlush) {
+            let load = LoadRegisterMem { register: register::FIRST_INSTANCE, address: discard.location() };
+            self.heap.append(&load, [("address", &discard)])?;
+        }
+        Ok(())
     }
 
-    /// In GPGPU mode, a stall must come before any post-sync operation (WA 0673).
-    fn post_sync(&mut self, control: PipeControl) -> Result {
-        self.emit(stall())?;
-        self.emit(control)
+    fn post_sync(&mut self, control: PipeControl, place: &Span) -> Result {
+        if self.needs(Workaround::StallBeforePostSync) {
+            self.control(stall())?;
+        }
+        self.heap.append(&PipeControl { address: place.location(), ..control }, [("address", place)])
     }
 
     /// Writes `value` when all else is done, and pads the batch to a multiple of 8 bytes.
-    pub fn end(&mut self, address: u64, value: u32) -> Result {
-        self.write(flush_data(), address, value.into())?;
+    pub fn end(&mut self, place: &Span, value: u32) -> Result {
+        let (post_sync, immediate) = (PostSync::WriteImmediate, value.into());
+        self.post_sync(PipeControl { post_sync, immediate, ..flush_data() }, place)?;
         self.emit(BatchBufferEnd {})?;
-        if self.dwords.len().is_multiple_of(2) { Ok(()) } else { self.emit(Noop {}) }
+        if self.heap.dwords.len().is_multiple_of(2) { Ok(()) } else { self.emit(Noop {}) }
     }
 }

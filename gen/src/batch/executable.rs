@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Error, payload};
+use super::Error;
+use super::payload::Registers;
 use crate::command::Simd;
 use crate::gem::{Buffer, Gpu, Span, Zone};
 use crate::program::{Constant, Data, Kernel, Program, Sampler, Surface};
@@ -10,13 +11,13 @@ use crate::program::{Constant, Data, Kernel, Program, Sampler, Surface};
 const CODE_ALIGNMENT: usize = 64;
 /// Mapped memory after the last kernel, for the instruction prefetcher to run on into.
 const PREFETCH_BYTES: usize = 512;
-/// The registers that a payload may fill: all but r0.
-const PAYLOAD_REGISTERS: u32 = 127;
 
 /// A kernel in GPU memory.
 #[derive(Debug)]
 pub struct Executable {
     pub kernel: Kernel,
+    /// The most work-items that the GPU can give one of its groups.
+    pub max_group_items: u32,
     pub(super) simd: Simd,
     pub(super) code: Span,
     pub(super) data: Option<Span>,
@@ -33,12 +34,17 @@ impl Executable {
         let mut offset = 0;
         let load = |kernel: &Kernel| {
             let simd = Simd::with_lanes(kernel.simd).filter(|_| is_consistent(kernel));
+            let simd = simd.ok_or(Error::Inconsistent)?;
+            let registers = Registers::of(gpu.model.chip, kernel);
+            if !registers.fit_a_thread() {
+                return Err(Error::TooLarge("registers for its arguments"));
+            }
+            let max_group_items = gpu.max_group_threads().min(registers.most_threads(&gpu.model)) * kernel.simd;
             let code = memory.part(offset, kernel.code.len() as u64);
             offset += room(kernel) as u64;
             // SAFETY: the memory is new.
             unsafe { code.write(0, &kernel.code) };
-            let simd = simd.ok_or(Error::Inconsistent)?;
-            Ok(Arc::new(Self { kernel: kernel.clone(), simd, code, data: data.clone() }))
+            Ok(Arc::new(Self { kernel: kernel.clone(), max_group_items, simd, code, data: data.clone() }))
         };
         program.kernels.iter().map(load).collect()
     }
@@ -62,7 +68,7 @@ fn is_consistent(kernel: &Kernel) -> bool {
     let has_argument = |index: u16| usize::from(index) < kernel.signature.arguments.len();
     let has_surface = |surface| match surface {
         Surface::Argument(index) => has_argument(index),
-        Surface::Data | Surface::Private | Surface::Printf => true,
+        Surface::Data | Surface::Private | Surface::Spills | Surface::Printf => true,
     };
     let has_sampler = |sampler| match sampler {
         Sampler::Argument(index) => has_argument(index),
@@ -73,7 +79,7 @@ fn is_consistent(kernel: &Kernel) -> bool {
         | Constant::LocalOffset { argument }
         | Constant::Image { argument, .. }
         | Constant::Sampling { argument } => has_argument(argument),
-        Constant::Address(surface, _) => has_surface(surface),
+        Constant::Address(surface, _) | Constant::Bytes(surface) => has_surface(surface),
         Constant::WorkDimensions => true,
         Constant::LocalSize(axis)
         | Constant::GlobalSize(axis, _)
@@ -84,8 +90,6 @@ fn is_consistent(kernel: &Kernel) -> bool {
     };
     !kernel.code.is_empty()
         && kernel.local_id_dimensions <= 3
-        && payload::cross_thread_registers(kernel) + payload::per_thread_registers(kernel)
-            <= PAYLOAD_REGISTERS
         && kernel.samplers.iter().copied().all(has_sampler)
         && kernel.surfaces.iter().copied().all(has_surface)
         && kernel.constants.iter().all(has_constant)

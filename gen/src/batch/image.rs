@@ -1,10 +1,10 @@
 //! The state behind a kernel's images and samplers.
 
-use super::commands::MOCS;
+use crate::chip::{Chip, Workaround};
 use crate::gem::Span;
-use crate::image::Image;
-use crate::program::{Addressing, ImageFact, Sampling};
-use crate::state::{AddressMode, Filter, SamplerState, SurfaceState};
+use crate::image::{Format, Image};
+use crate::program::{Addressing, ImageAccess, ImageFact, Sampling};
+use crate::state::{AddressMode, Channel, Filter, SamplerState, SurfaceState};
 
 /// Transparent black, in every format. The sampler gives an alpha of one if the format has none.
 pub(super) const BORDER_COLOUR: [u32; 4] = [0; 4];
@@ -15,18 +15,25 @@ const ROUND_ALL: u32 = 0x3f;
 pub struct ImageArgument {
     pub span: Span,
     pub layout: Image,
+    pub access: ImageAccess,
+    /// Columns, rows, and slices or layers.
+    pub size: [u32; 3],
     /// As OpenCL numbers them.
     pub channel_order: u16,
     pub channel_type: u16,
 }
 
 impl ImageArgument {
-    pub(super) fn state(&self) -> SurfaceState {
-        self.layout.state(self.span.address(), MOCS)
+    pub(super) fn state(&self, chip: Chip) -> SurfaceState {
+        let state = self.layout.on(chip.generation()).state(self.span.location(), chip.facts().mocs);
+        let leaks_alpha = chip.needs(Workaround::SelectOpaqueAlpha)
+            && self.access == ImageAccess::ReadOnly
+            && matches!(self.layout.format, Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM);
+        if leaks_alpha { SurfaceState { alpha: Channel::One, ..state } } else { state }
     }
 
     pub(super) fn fact(&self, fact: ImageFact) -> u32 {
-        let [width, height, depth] = self.layout.size(0);
+        let [width, height, depth] = self.size;
         match fact {
             ImageFact::Width => width,
             ImageFact::HeightAndDepth => height | depth << 16,

@@ -51,6 +51,7 @@ pub struct Launch {
     pub(super) local_size: LocalSize,
     pub(super) scratch: Option<(ScratchSize, Span)>,
     private: Option<Span>,
+    spills: Option<Span>,
     /// The buffer of the batch that has the latest slice.
     pub(super) printf: Option<Span>,
     /// The first group of `range` that no batch has yet.
@@ -68,7 +69,7 @@ impl Launch {
         range: Range,
     ) -> Result<Self, Error> {
         let (kernel, generation) = (&executable.kernel, gpu.generation());
-        if range.group_items().div_ceil(kernel.simd) > gpu.max_group_threads() {
+        if range.group_items() > executable.max_group_items {
             return Err(Error::TooLarge("threads in a group"));
         }
         if kernel.surfaces.len() > MAX_SURFACES {
@@ -81,23 +82,20 @@ impl Launch {
             u32::try_from(local_bytes).ok().and_then(|bytes| LocalSize::holding(generation, bytes));
         let local_size = local_size.ok_or(Error::TooLarge("local memory"))?;
 
-        let thread_ids = u64::from(gpu.model.topology.thread_ids(gpu.model.chip));
-        let scratch = match kernel.scratch_bytes {
-            0 => None,
-            bytes => {
-                let size = ScratchSize::holding(generation, bytes)
-                    .ok_or(Error::TooLarge("scratch space"))?;
-                let bytes = u64::from(size.bytes) * thread_ids;
-                Some((size, grow(&mut workspace.scratch, gpu, bytes, Zone::Low)?))
-            }
+        let thread_ids = u64::from(gpu.model.topology.most_thread_ids(gpu.model.chip));
+        let for_every_thread = |memory: &mut _, bytes: u32, zone| match u64::from(bytes) * thread_ids {
+            0 => Ok(None),
+            bytes @ ..=MAX_PRIVATE_BYTES => grow(memory, gpu, bytes, zone).map(Some),
+            _ => Err(Error::TooLarge("private memory")),
         };
-        let private = match u64::from(kernel.private_bytes) * thread_ids {
-            0 => None,
-            bytes @ ..=MAX_PRIVATE_BYTES => {
-                Some(grow(&mut workspace.private, gpu, bytes, Zone::Any)?)
-            }
-            _ => return Err(Error::TooLarge("private memory")),
-        };
+        let private = for_every_thread(&mut workspace.private, kernel.private_bytes, Zone::Any)?;
+        let (mut scratch, mut spills) = (None, None);
+        if kernel.surfaces.contains(&Surface::Spills) {
+            spills = for_every_thread(&mut workspace.scratch, kernel.scratch_bytes, Zone::Low)?;
+        } else if kernel.scratch_bytes > 0 {
+            let size = ScratchSize::holding(generation, kernel.scratch_bytes).ok_or(Error::TooLarge("scratch space"))?;
+            scratch = Some(size).zip(for_every_thread(&mut workspace.scratch, size.bytes, Zone::Low)?);
+        }
         let mut parts = range.uniform_parts();
         Ok(Self {
             executable,
@@ -108,6 +106,7 @@ impl Launch {
             local_size,
             scratch,
             private,
+            spills,
             printf: None,
             next_group: Some([0; 3]),
         })
@@ -140,6 +139,7 @@ impl Launch {
             Surface::Argument(index) => self.arguments[usize::from(index)].span(),
             Surface::Data => self.executable.data.as_ref(),
             Surface::Private => self.private.as_ref(),
+            Surface::Spills => self.spills.as_ref(),
             Surface::Printf => self.printf.as_ref(),
         }
     }
@@ -172,6 +172,7 @@ impl Launch {
             .filter_map(Argument::span)
             .chain(scratch)
             .chain(&self.private)
+            .chain(&self.spills)
             .chain(&self.printf)
         {
             residency.write(span);

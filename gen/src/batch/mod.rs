@@ -5,6 +5,7 @@
 
 mod commands;
 mod executable;
+mod heap;
 mod image;
 mod launch;
 mod payload;
@@ -20,13 +21,14 @@ pub use launch::{Argument, Launch, Workspace};
 pub use printout::{Printed, Printout};
 pub use range::Range;
 
-use crate::chip::Generation;
-use crate::command::{Layout, LayoutError};
+use crate::chip::Workaround;
+use crate::command::LayoutError;
 use crate::gem::{Buffer, Context, Gpu, Residency, Span, Zone};
 use crate::i915::PAGE_BYTES;
 use crate::program::{Surface, printf};
 use crate::state::{InterfaceDescriptor, SurfaceState};
-use commands::{Commands, Heaps};
+use commands::Commands;
+use heap::Heap;
 use range::Slice;
 
 /// A batch ends once it holds this many work-items, and a larger launch is split. That bounds how
@@ -36,17 +38,18 @@ const BATCH_ITEMS: u64 = 1 << 24;
 const COMMAND_BYTES: u32 = 64 << 10;
 /// The most that a binding-table pointer can reach.
 const SURFACE_BYTES: u32 = 64 << 10;
-const DYNAMIC_BYTES: u32 = 128 << 10;
+const DYNAMIC_BYTES: u32 = 192 << 10;
 /// The most of each that one launch needs, with its timestamps and the end of the batch.
 const COMMAND_RESERVE: u32 = 2 << 10;
-const STATE_RESERVE: u32 = 20 << 10;
-/// Suits surface states, binding tables, descriptors and CURBE data on every generation.
-const STATE_ALIGNMENT: usize = 64;
+const SURFACE_RESERVE: u32 = 20 << 10;
+const DYNAMIC_RESERVE: u32 = 66 << 10;
 
 /// The page that the GPU writes to holds qwords: these two, then timestamps.
 const DISCARDED_SLOT: Slot = Slot(0);
 const ENDED_SLOT: Slot = Slot(1);
-const SLOTS: u64 = PAGE_BYTES / 8;
+/// Stands for a null buffer. It is clear of the cache lines that commands write.
+const NULL_SLOT: Slot = Slot(PAGE_BYTES / 8 - 1);
+const SLOTS: u64 = PAGE_BYTES / 8 - 8;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -68,34 +71,14 @@ impl Slot {
     fn offset(self) -> u64 {
         self.0 * 8
     }
-}
 
-/// State that is being gathered, as dwords.
-#[derive(Default)]
-struct Heap(Vec<u32>);
-
-impl Heap {
-    fn bytes(&self) -> u32 {
-        size_of_val(&self.0[..]) as u32
-    }
-
-    /// Pads the heap for a new structure, and gives its offset.
-    fn align(&mut self) -> u32 {
-        self.0.resize(self.0.len().next_multiple_of(STATE_ALIGNMENT / 4), 0);
-        self.bytes()
-    }
-
-    fn add(&mut self, generation: Generation, state: &impl Layout) -> Result<u32, LayoutError> {
-        let offset = self.align();
-        state.pack(generation, &mut self.0).map(|()| offset)
+    fn of(self, results: &Span) -> Span {
+        results.part(self.offset(), 8)
     }
 }
 
 pub struct Batch {
     gpu: Arc<Gpu>,
-    command_memory: Span,
-    surface_memory: Span,
-    dynamic_memory: Span,
     /// An object of its own, since the GPU may not write to the one that holds the commands.
     results: Span,
     /// Made for the first kernel that prints.
@@ -116,17 +99,15 @@ impl Batch {
         let [commands, surfaces, dynamic] =
             [COMMAND_BYTES, SURFACE_BYTES, DYNAMIC_BYTES].map(u64::from);
         let memory = Buffer::allocate(gpu, commands + surfaces + dynamic, Zone::Low)?;
+        let results = Buffer::allocate(gpu, PAGE_BYTES, Zone::Low)?;
         let mut batch = Self {
             gpu: gpu.clone(),
-            command_memory: memory.part(0, commands),
-            surface_memory: memory.part(commands, surfaces),
-            dynamic_memory: memory.part(commands + surfaces, dynamic),
-            results: Buffer::allocate(gpu, PAGE_BYTES, Zone::Low)?,
+            commands: Commands::new(gpu, memory.part(0, commands), DISCARDED_SLOT.of(&results)),
+            surfaces: Heap::new(gpu.model.chip, memory.part(commands, surfaces)),
+            dynamic: Heap::new(gpu.model.chip, memory.part(commands + surfaces, dynamic)),
+            results,
             printf_buffer: None,
             printout: None,
-            commands: Commands::new(gpu),
-            surfaces: Heap::default(),
-            dynamic: Heap::default(),
             residency: Residency::default(),
             next_slot: 0,
             items: 0,
@@ -138,19 +119,14 @@ impl Batch {
 
     /// Empties a batch that has ended, and lets go of its buffers.
     pub fn restart(&mut self) -> Result<(), Error> {
-        self.surfaces.0.clear();
-        self.dynamic.0.clear();
+        self.surfaces.clear();
+        self.dynamic.clear();
         self.residency = Residency::default();
         self.next_slot = ENDED_SLOT.0 + 1;
         self.items = 0;
         self.serial = self.serial.wrapping_add(1);
-        let heaps = Heaps {
-            surface: self.residency.read(&self.surface_memory),
-            dynamic: self.residency.read(&self.dynamic_memory),
-            dynamic_bytes: DYNAMIC_BYTES,
-        };
-        let discard = self.slot_address(DISCARDED_SLOT);
-        Ok(self.commands.begin(heaps, discard)?)
+        self.residency.write(&self.results);
+        Ok(self.commands.begin(&self.surfaces.memory, &self.dynamic.memory)?)
     }
 
     /// A batch that is not full has room for one call of [`Self::add`] between two timestamps.
@@ -158,9 +134,11 @@ impl Batch {
         self.items >= BATCH_ITEMS
             // Each kernel that prints has the whole buffer.
             || self.printout.is_some()
-            || self.commands.bytes() + COMMAND_RESERVE > COMMAND_BYTES
-            || self.surfaces.bytes() + STATE_RESERVE > SURFACE_BYTES
-            || self.dynamic.bytes() + STATE_RESERVE > DYNAMIC_BYTES
+            || self.commands.heap.room() < COMMAND_RESERVE
+            || self.surfaces.room() < SURFACE_RESERVE
+            || self.dynamic.room() < DYNAMIC_RESERVE
+            // All of a batch's buffers must fit the address space at once, beside other clients'.
+            || self.gpu.moves_buffers() && self.residency.bytes() > self.gpu.address_space_bytes / 16
             || self.next_slot + 2 > SLOTS
     }
 
@@ -168,8 +146,7 @@ impl Batch {
     pub fn timestamp(&mut self) -> Result<Slot, Error> {
         let slot = Slot(self.next_slot);
         self.next_slot += 1;
-        let address = self.slot_address(slot);
-        self.commands.write_timestamp(address)?;
+        self.commands.write_timestamp(&slot.of(&self.results))?;
         Ok(slot)
     }
 
@@ -202,19 +179,21 @@ impl Batch {
     }
 
     fn add_binding_table(&mut self, launch: &Launch) -> Result<u32, LayoutError> {
-        let generation = self.gpu.generation();
+        let chip = self.gpu.model.chip;
+        let null = chip.needs(Workaround::AvoidNullSurface).then(|| NULL_SLOT.of(&self.results));
         let mut entries = smallvec::SmallVec::<[u32; 16]>::new();
         for &surface in &launch.kernel().surfaces {
+            let span = launch.span(surface).or(null.as_ref());
             let raw = || {
-                let (address, bytes) =
-                    launch.span(surface).map_or((0, 0), |span| (span.address(), span.bytes()));
-                SurfaceState::raw_buffer(generation, address, bytes, commands::MOCS)
+                let (location, bytes) = span.map_or((0, 0), |span| (span.location(), span.bytes()));
+                SurfaceState::raw_buffer(chip.generation(), location, bytes, chip.facts().mocs)
             };
-            let state = launch.image(surface).map_or_else(raw, ImageArgument::state);
-            entries.push(self.surfaces.add(generation, &state)?);
+            let state = launch.image(surface).map_or_else(raw, |image| image.state(chip));
+            entries.push(self.surfaces.align());
+            self.surfaces.append(&state, span.map(|span| ("address", span)))?;
         }
         let offset = self.surfaces.align();
-        self.surfaces.0.extend(entries);
+        self.surfaces.dwords.extend(entries);
         Ok(offset)
     }
 
@@ -224,18 +203,17 @@ impl Batch {
             return Ok(0);
         }
         let border = self.dynamic.align();
-        self.dynamic.0.extend(image::BORDER_COLOUR);
+        self.dynamic.dwords.extend(image::BORDER_COLOUR);
         let table = self.dynamic.align();
         for &sampler in samplers {
-            let state = image::sampler_state(launch.sampling(sampler), border);
-            state.pack(self.gpu.generation(), &mut self.dynamic.0)?;
+            self.dynamic.append(&image::sampler_state(launch.sampling(sampler), border), [])?;
         }
         Ok(table)
     }
 
     fn add_curbe(&mut self, launch: &Launch, slice: &Slice) -> std::ops::Range<u32> {
         let start = self.dynamic.align();
-        payload::append(launch, slice, &mut self.dynamic.0);
+        payload::append(self.gpu.model.chip, launch, slice, &mut self.dynamic.dwords);
         start..self.dynamic.align()
     }
 
@@ -244,37 +222,34 @@ impl Batch {
         launch: &Launch,
         binding_table: u32,
     ) -> Result<std::ops::Range<u32>, LayoutError> {
-        let kernel = launch.kernel();
+        let (chip, kernel, code) = (self.gpu.model.chip, launch.kernel(), &launch.executable.code);
+        let registers = payload::Registers::of(chip, kernel);
         let descriptor = InterfaceDescriptor {
-            kernel_offset: launch.executable.code.address(),
-            kernel_sets_denormals: true,
+            kernel_offset: code.location(),
+            kernel_sets_denormals: chip.facts().has_single_denormals,
             binding_table_offset: binding_table,
             sampler_offset: self.add_samplers(launch)?,
-            cross_thread_registers: payload::cross_thread_registers(kernel),
-            per_thread_registers: payload::per_thread_registers(kernel),
+            cross_thread_registers: registers.shared,
+            per_thread_registers: registers.own,
             group_threads: launch.group_threads(),
             local_size: launch.local_size.code,
             barrier: kernel.uses_barrier,
             ..Default::default()
         };
-        Ok(self.dynamic.add(self.gpu.generation(), &descriptor)?..self.dynamic.bytes())
-    }
-
-    fn slot_address(&mut self, slot: Slot) -> u64 {
-        self.residency.write(&self.results) + slot.offset()
+        let start = self.dynamic.align();
+        self.dynamic.append(&descriptor, [("kernel_offset", code)])?;
+        Ok(start..self.dynamic.bytes())
     }
 
     /// Ends the batch and starts it. Keep it, unchanged, until [`Self::fence`] is idle.
     pub fn submit(&mut self, context: &Context) -> Result<(), Error> {
-        let ended = self.slot_address(ENDED_SLOT);
-        self.commands.end(ended, self.serial)?;
-        // SAFETY: only this batch has these spans.
+        self.commands.end(&ENDED_SLOT.of(&self.results), self.serial)?;
+        let (commands, mut relocations) = (&self.commands.heap, Vec::new());
+        // SAFETY: only this batch has the heaps' memory.
         unsafe {
-            self.command_memory.write(0, self.commands.dwords());
-            self.surface_memory.write(0, &self.surfaces.0);
-            self.dynamic_memory.write(0, &self.dynamic.0);
+            [commands, &self.surfaces, &self.dynamic].iter().for_each(|heap| heap.store(&mut relocations));
+            Ok(context.submit(&commands.memory, commands.bytes(), &self.residency, &relocations)?)
         }
-        Ok(context.submit(&self.command_memory, self.commands.bytes(), &self.residency)?)
     }
 
     /// A buffer that is busy for as long as the batch is.

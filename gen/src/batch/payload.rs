@@ -1,17 +1,42 @@
 //! What each thread finds in its registers: the kernel's constants, then its lanes' local ids.
 
+use std::ops::Range;
+
 use super::launch::{Argument, Launch};
 use super::range::Slice;
+use crate::chip::{Chip, Generation, Model};
+use crate::gem::Span;
 use crate::program::{Constant, Half, Kernel, REGISTER_BYTES, Sampler, Surface};
 
 const REGISTER_DWORDS: usize = REGISTER_BYTES as usize / 4;
 
-pub fn cross_thread_registers(kernel: &Kernel) -> u32 {
-    kernel.constants.len().div_ceil(REGISTER_DWORDS) as u32
+/// How many registers of the CURBE a work-group's threads share, and how many each has to itself.
+#[derive(Clone, Copy)]
+pub struct Registers {
+    pub shared: u32,
+    pub own: u32,
 }
 
-pub fn per_thread_registers(kernel: &Kernel) -> u32 {
-    kernel.local_id_dimensions * (kernel.simd * 2).div_ceil(REGISTER_BYTES)
+impl Registers {
+    pub fn of(chip: Chip, kernel: &Kernel) -> Self {
+        let constants = kernel.constants.len().div_ceil(REGISTER_DWORDS) as u32;
+        let local_ids = kernel.local_id_dimensions * (kernel.simd * 2).div_ceil(REGISTER_BYTES);
+        let shared = if chip.facts().has_cross_thread_data { constants } else { 0 };
+        Self { shared, own: constants - shared + local_ids }
+    }
+
+    /// Whether a thread can have that many (BXT PRM volume 2c, INTERFACE_DESCRIPTOR_DATA).
+    pub fn fit_a_thread(self) -> bool {
+        self.own <= 63 && self.shared + self.own <= 127
+    }
+
+    /// How many threads the CURBE can serve. It is smaller on Gen7 parts of one subslice (Beignet's
+    /// `intel_gpgpu_get_curbe_size_gen7`).
+    pub fn most_threads(self, model: &Model) -> u32 {
+        let is_small = model.chip.generation() == Generation::Gen7 && model.topology.subslices() == 1;
+        let room = if is_small { 992 } else { 2016 };
+        (room - self.shared).checked_div(self.own).unwrap_or(u32::MAX)
+    }
 }
 
 /// The lanes of a group's last thread that have a work-item.
@@ -20,11 +45,12 @@ pub fn last_thread_mask(group_items: u32, simd: u32) -> u32 {
 }
 
 /// Appends the CURBE data to a heap that ends on a register.
-pub fn append(launch: &Launch, slice: &Slice, heap: &mut Vec<u32>) {
-    let kernel = launch.kernel();
+pub fn append(chip: Chip, launch: &Launch, slice: &Slice, heap: &mut Vec<u32>) {
+    let (kernel, start) = (launch.kernel(), heap.len());
     heap.extend(kernel.constants.iter().map(|&constant| value(launch, slice, constant)));
     pad(heap);
-    append_local_ids(launch.range.local, kernel.simd, kernel.local_id_dimensions, heap);
+    let repeated = start..if chip.facts().has_cross_thread_data { start } else { heap.len() };
+    append_local_ids(launch.range.local, kernel.simd, kernel.local_id_dimensions, repeated, heap);
 }
 
 fn pad(heap: &mut Vec<u32>) {
@@ -32,9 +58,13 @@ fn pad(heap: &mut Vec<u32>) {
 }
 
 /// Work-items fill the lanes with X changing fastest. Spare lanes wrap round to ids that exist.
-fn append_local_ids(size: [u32; 3], simd: u32, dimensions: u32, heap: &mut Vec<u32>) {
+/// The part of the heap that is `repeated` comes again before each thread's but the first.
+fn append_local_ids(size: [u32; 3], simd: u32, dimensions: u32, repeated: Range<usize>, heap: &mut Vec<u32>) {
     let mut next = [0; 3];
-    for _ in 0..size.iter().product::<u32>().div_ceil(simd) {
+    for thread in 0..size.iter().product::<u32>().div_ceil(simd) {
+        if thread > 0 {
+            heap.extend_from_within(repeated.clone());
+        }
         let mut ids = [[0; 3]; 32];
         for id in &mut ids[..simd as usize] {
             *id = next;
@@ -66,6 +96,7 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
         Constant::Address(surface, half) => {
             dword_of(launch.span(surface).map_or(0, |span| span.address()), half)
         }
+        Constant::Bytes(surface) => launch.span(surface).map_or(0, Span::bytes) as u32,
         Constant::LocalOffset { argument } => match launch.arguments[usize::from(argument)] {
             Argument::Local { offset } => offset,
             _ => 0,
@@ -114,7 +145,7 @@ mod tests {
     #[test]
     fn local_ids_are_words_padded_to_a_register() {
         let mut heap = Vec::new();
-        append_local_ids([3, 3, 1], 8, 2, &mut heap);
+        append_local_ids([3, 3, 1], 8, 2, 0..0, &mut heap);
         let words: Vec<_> = heap.iter().flat_map(|dword| [dword & 0xffff, dword >> 16]).collect();
         let registers: Vec<_> = words.chunks(16).map(|register| &register[..8]).collect();
         assert_eq!(registers.len(), 4);

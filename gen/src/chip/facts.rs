@@ -1,6 +1,7 @@
 //! What differs from chip to chip.
 
 use super::Chip;
+use crate::state::mocs;
 
 /// Whether the GPU has page tables of its own for each context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +30,24 @@ pub struct Facts {
     pub has_dword_multiply: bool,
     /// 64-bit operands and dword multiplies need regions that line up on qwords.
     pub has_qword_region_rules: bool,
+    pub has_single_denormals: bool,
+    /// Whether a source shows that `mad` rounds once: Intel's driver says so from Gen8.
+    pub has_fused_mad: bool,
+    /// `invm`, `rsqtm` and `madm`, for correctly rounded quotients and roots (IGC's `hasMadm`).
+    pub has_exact_macros: bool,
+    /// Control flow need not be properly nested.
+    pub has_goto: bool,
+    pub has_split_send: bool,
+    /// A work-group's threads can share one copy of their constants.
+    pub has_cross_thread_data: bool,
+    /// The FFTID, in r0.5 (IVB PRM volume 2 part 2, 1.7.1.5; IGC's `expandPredefinedVars`).
+    pub thread_id_mask: u32,
+    /// The barrier's id, in r0.2 (Mesa's `emit_barrier`).
+    pub barrier_id_mask: u32,
+    /// The policy that caches memory in L3 and leaves it coherent with the CPU between batches.
+    pub mocs: u32,
+    /// What Gen7's L3 needs beside its partition (Mesa's `emit_l3_config`, in hasvk).
+    pub l3_credits: Option<u32>,
     /// The usual rate. Gen9 and later derive theirs from a crystal, so a driver asks the kernel.
     pub timestamp_hz: u32,
 }
@@ -45,6 +64,16 @@ const IVB: Facts = Facts {
     has_fp16: false,
     has_dword_multiply: false,
     has_qword_region_rules: false,
+    has_single_denormals: false,
+    has_fused_mad: false,
+    has_exact_macros: false,
+    has_goto: false,
+    has_split_send: false,
+    has_cross_thread_data: false,
+    thread_id_mask: 0xff,
+    barrier_id_mask: 0x0f00_0000,
+    mocs: mocs::GEN7_CACHED,
+    l3_credits: Some(0x0073_0000),
     timestamp_hz: 12_500_000,
 };
 const BYT: Facts = Facts {
@@ -52,9 +81,10 @@ const BYT: Facts = Facts {
     default_pci_id: 0x0f31,
     has_llc: false,
     has_read_only_userptr: true,
+    l3_credits: Some(0x00d3_0000),
     ..IVB
 };
-const HSW: Facts = Facts { code_name: "Haswell", default_pci_id: 0x0412, ..IVB };
+const HSW: Facts = Facts { code_name: "Haswell", default_pci_id: 0x0412, has_cross_thread_data: true, thread_id_mask: 0x1ff, l3_credits: Some(0x0061_0000), ..IVB };
 const BDW: Facts = Facts {
     code_name: "Broadwell",
     default_pci_id: 0x1616,
@@ -64,6 +94,12 @@ const BDW: Facts = Facts {
     has_int64: true,
     has_fp16: true,
     has_dword_multiply: true,
+    has_single_denormals: true,
+    has_fused_mad: true,
+    has_exact_macros: true,
+    has_goto: true,
+    mocs: mocs::GEN8_CACHED,
+    l3_credits: None,
     ..HSW
 };
 const CHV: Facts = Facts {
@@ -76,15 +112,19 @@ const CHV: Facts = Facts {
     ..BDW
 };
 const SKL: Facts =
-    Facts { code_name: "Skylake", default_pci_id: 0x1912, timestamp_hz: 12_000_000, ..BDW };
+    Facts { code_name: "Skylake", default_pci_id: 0x1912, has_split_send: true, barrier_id_mask: 0x8f00_0000, mocs: mocs::GEN9_CACHED, timestamp_hz: 12_000_000, ..BDW };
 const KBL: Facts = Facts { code_name: "Kaby Lake", default_pci_id: 0x5917, ..SKL };
 const CFL: Facts = Facts { code_name: "Coffee Lake", default_pci_id: 0x3e92, ..SKL };
 const BXT: Facts = Facts {
     code_name: "Broxton",
     default_pci_id: 0x5a85,
-    address_bits: 48,
+    has_llc: false,
+    has_dword_multiply: false,
+    has_qword_region_rules: true,
+    // The cached policy does not snoop here (`i915_drm.h`, `i915_mocs_table_index`).
+    mocs: mocs::GEN9_FOLLOW_PAGE_TABLE,
     timestamp_hz: 19_200_000,
-    ..CHV
+    ..SKL
 };
 const GLK: Facts = Facts { code_name: "Gemini Lake", default_pci_id: 0x3184, ..BXT };
 const ICL: Facts = Facts {
@@ -94,6 +134,9 @@ const ICL: Facts = Facts {
     has_fp64: false,
     has_int64: false,
     has_dword_multiply: false,
+    has_exact_macros: false,
+    thread_id_mask: 0x3ff,
+    barrier_id_mask: 0x7f00_0000,
     ..SKL
 };
 const EHL: Facts =

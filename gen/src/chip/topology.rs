@@ -60,4 +60,15 @@ impl Topology {
             Chip::Ehl => 4 * 8 * 8,
         }
     }
+
+    /// The same where drivers differ, by the most generous of them.
+    pub const fn most_thread_ids(&self, chip: Chip) -> u32 {
+        match chip {
+            // Mesa's own count for Cherry View, where fused units leave gaps.
+            Chip::Bdw => self.slices * 3 * 8 * 7,
+            Chip::Bxt | Chip::Glk => 4 * 6 * 6,
+            Chip::Ehl => self.thread_ids(Chip::Icl),
+            _ => self.thread_ids(chip),
+        }
+    }
 }

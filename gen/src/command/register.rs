@@ -16,6 +16,8 @@ pub const PREDICATE_DATA: u32 = 0x2410;
 pub const PREDICATE_RESULT: u32 = 0x2418;
 /// The parameters of an indirect draw.
 pub const DRAW_PARAMETERS: std::ops::Range<u32> = 0x2430..0x2444;
+/// One of them, which a batch that never draws may use as it likes.
+pub const FIRST_INSTANCE: u32 = 0x243c;
 /// Holds [`crate::state::L3Control`], from Gen8 on.
 pub const L3_CONTROL: u32 = 0x7034;
 /// Holds it on Gen7, where the two registers below complete the L3 set-up.
@@ -28,3 +30,5 @@ pub const HSW_ROW_CHICKEN3: u32 = 0xe49c;
 pub const INSTPM: u32 = 0x20c0;
 /// On Gen11, bit 10 makes binding table pointers count in units of 256 bytes instead of 32.
 pub const GT_MODE: u32 = 0x7008;
+/// On Gemini Lake, bit 7 gives the barriers to the 3D pipeline.
+pub const GLK_BARRIER_MODE: u32 = 0x731c;

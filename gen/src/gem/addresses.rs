@@ -1,4 +1,5 @@
-//! Choosing GPU addresses, at which objects are pinned in every context.
+//! Choosing addresses, at which objects are pinned in every context. Where the kernel moves them
+//! instead, an address is only what a pointer in a kernel holds.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

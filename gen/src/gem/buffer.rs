@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::thread;
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ pub struct Buffer {
     gpu: Arc<Gpu>,
     pub(super) handle: u32,
     addresses: Range<u64>,
+    /// Where the kernel last put it, if it moves buffers.
+    pub(super) last_location: AtomicU64,
     /// Absent if the memory is the host's own.
     mapping: Option<MmapRaw>,
 }
@@ -81,11 +84,15 @@ impl Buffer {
     ) -> io::Result<Self> {
         let addresses = gpu.addresses().reserve(size, zone).ok_or(io::ErrorKind::OutOfMemory)?;
         let handle = create().inspect_err(|_| gpu.addresses().free(addresses.clone()))?;
-        Ok(Self { gpu: gpu.clone(), handle, addresses, mapping: None })
+        Ok(Self { gpu: gpu.clone(), handle, addresses, last_location: 0.into(), mapping: None })
     }
 
     pub fn address(&self) -> u64 {
         self.addresses.start
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.addresses.end - self.addresses.start
     }
 
     /// Waits for every batch that uses the buffer. A batch that hung counts as ended.
@@ -126,8 +133,18 @@ impl Span {
         &self.buffer
     }
 
+    /// What a pointer in a kernel holds.
     pub fn address(&self) -> u64 {
         self.buffer.address() + self.offset
+    }
+
+    /// What commands and state hold. If the kernel moves buffers, a [`super::Relocation`] completes it.
+    pub fn location(&self) -> u64 {
+        if self.buffer.gpu.moves_buffers() { self.offset } else { self.address() }
+    }
+
+    pub(super) fn offset(&self) -> u64 {
+        self.offset
     }
 
     pub fn bytes(&self) -> u64 {
@@ -154,6 +171,19 @@ impl Span {
         self.check(offset, bytes as u64);
         // SAFETY: the range is mapped, and the caller has it alone.
         unsafe { self.pointer().add(offset as usize).copy_from(values.as_ptr().cast(), bytes) };
+    }
+
+    /// Writes the first `bytes` back from the CPU's caches, for a reader that does not snoop.
+    pub fn flush(&self, bytes: u64) {
+        use std::arch::x86_64::{_mm_clflush, _mm_mfence};
+        const LINE_BYTES: usize = 64;
+        self.check(0, bytes);
+        // SAFETY: the lines are mapped, and every x86-64 processor has both instructions.
+        unsafe {
+            _mm_mfence();
+            (0..bytes as usize).step_by(LINE_BYTES).for_each(|line| _mm_clflush(self.pointer().add(line)));
+            _mm_mfence();
+        }
     }
 
     /// Reads what the GPU wrote.

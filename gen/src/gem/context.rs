@@ -3,30 +3,50 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Buffer, Gpu, Span};
+use crate::chip::Workaround;
 use crate::i915::*;
 
 /// The buffers that a batch uses, by handle, and whether the GPU may write to each.
 #[derive(Debug, Default)]
-pub struct Residency(BTreeMap<u32, (Arc<Buffer>, bool)>);
+pub struct Residency {
+    buffers: BTreeMap<u32, (Arc<Buffer>, bool)>,
+    bytes: u64,
+}
 
 impl Residency {
-    /// Adds a span that the GPU only reads, and gives its address.
-    pub fn read(&mut self, span: &Span) -> u64 {
+    /// Adds a span that the GPU only reads.
+    pub fn read(&mut self, span: &Span) {
         self.add(span, false)
     }
 
-    /// Adds a span that the GPU may write, and gives its address.
-    pub fn write(&mut self, span: &Span) -> u64 {
+    /// Adds a span that the GPU may write.
+    pub fn write(&mut self, span: &Span) {
         self.add(span, true)
     }
 
-    fn add(&mut self, span: &Span, is_written: bool) -> u64 {
+    fn add(&mut self, span: &Span, is_written: bool) {
         let buffer = span.buffer();
-        self.0.entry(buffer.handle).or_insert_with(|| (buffer.clone(), false)).1 |= is_written;
-        span.address()
+        let first_use = || {
+            self.bytes += buffer.bytes();
+            (buffer.clone(), false)
+        };
+        self.buffers.entry(buffer.handle).or_insert_with(first_use).1 |= is_written;
     }
+
+    /// How much of the address space they take.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
+
+/// A dword in a batch's own buffer that must hold `delta` more than where `target` lies.
+pub struct Relocation {
+    pub place: Span,
+    pub target: Arc<Buffer>,
+    pub delta: u32,
 }
 
 /// A context on the render engine. Its batches run in the order of their submission.
@@ -51,34 +71,58 @@ impl Context {
     }
 
     /// Starts the first `bytes` of `commands`. Keep `residency` until they have ended.
-    pub fn submit(&self, commands: &Span, bytes: u32, residency: &Residency) -> io::Result<()> {
+    ///
+    /// # Safety
+    /// Nothing else may be using the places of the relocations.
+    pub unsafe fn submit(&self, commands: &Span, bytes: u32, residency: &Residency, relocations: &[Relocation]) -> io::Result<()> {
         let batch = commands.buffer();
-        let others = residency.0.values().filter(|(buffer, _)| buffer.handle != batch.handle);
-        let mut objects: Vec<_> = others
-            .map(|(buffer, is_written)| pinned(buffer, *is_written))
-            .chain([pinned(batch, false)])
-            .collect();
+        let others = residency.buffers.values().filter(|(buffer, _)| buffer.handle != batch.handle);
+        let buffers = others.map(|(buffer, is_written)| (buffer, *is_written)).chain([(batch, false)]);
+        let mut objects: Vec<_> = buffers.clone().map(|(buffer, is_written)| self.entry(buffer, is_written)).collect();
+        let (own, sorted) = objects.split_last_mut().expect("the batch is listed");
+        let presume = |Relocation { place, target, delta }: &Relocation| {
+            // Another thread may have learnt of a move since, and the two guesses must agree.
+            let listed = sorted.binary_search_by_key(&target.handle, |entry| entry.handle);
+            let presumed_offset = listed.map_or(own.offset, |index| sorted[index].offset);
+            // SAFETY: the caller's contract.
+            unsafe { place.write(0, &[delta.wrapping_add(presumed_offset as u32)]) };
+            drm_i915_gem_relocation_entry {
+                target_handle: target.handle,
+                delta: *delta,
+                offset: place.offset(),
+                presumed_offset,
+                read_domains: I915_GEM_DOMAIN_RENDER,
+                write_domain: 0,
+            }
+        };
+        let mut entries: Vec<_> = relocations.iter().map(presume).collect();
+        own.relocation_count = entries.len() as u32;
+        own.relocs_ptr = entries.as_mut_ptr().expose_provenance() as u64;
+        if self.gpu.model.chip.needs(Workaround::FlushCommands) {
+            commands.flush(bytes.into());
+        }
         let execution = drm_i915_gem_execbuffer2 {
             buffers_ptr: objects.as_mut_ptr().expose_provenance() as u64,
             buffer_count: objects.len() as u32,
-            batch_start_offset: (commands.address() - batch.address()) as u32,
+            batch_start_offset: commands.offset() as u32,
             batch_len: bytes,
             flags: (I915_EXEC_RENDER | I915_EXEC_NO_RELOC).into(),
             rsvd1: self.id.into(),
             ..Default::default()
         };
-        // SAFETY: `objects` outlives the call.
-        unsafe { self.gpu.node.call(ioctl::GEM_EXECBUFFER2, execution) }.map(drop)
+        // SAFETY: `objects` and `entries` outlive the call.
+        unsafe { self.gpu.node.call(ioctl::GEM_EXECBUFFER2, execution) }?;
+        buffers.zip(objects).for_each(|((buffer, _), entry)| buffer.last_location.store(entry.offset, Relaxed));
+        Ok(())
     }
-}
 
-fn pinned(buffer: &Buffer, is_written: bool) -> drm_i915_gem_exec_object2 {
-    let write = if is_written { EXEC_OBJECT_WRITE } else { 0 };
-    drm_i915_gem_exec_object2 {
-        handle: buffer.handle,
-        offset: canonical_address(buffer.address()),
-        flags: (EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS | write).into(),
-        ..Default::default()
+    fn entry(&self, buffer: &Buffer, is_written: bool) -> drm_i915_gem_exec_object2 {
+        let (offset, placing) = match self.gpu.moves_buffers() {
+            true => (buffer.last_location.load(Relaxed), 0),
+            false => (canonical_address(buffer.address()), EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS),
+        };
+        let flags = (placing | if is_written { EXEC_OBJECT_WRITE } else { 0 }).into();
+        drm_i915_gem_exec_object2 { handle: buffer.handle, offset, flags, ..Default::default() }
     }
 }
 

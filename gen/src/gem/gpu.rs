@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::addresses::Addresses;
 use super::node::Node;
-use crate::chip::{Generation, Model};
+use crate::chip::{AddressSpace, Generation, Model};
 use crate::command::register;
 use crate::fork::PerProcess;
 use crate::i915::*;
@@ -47,8 +47,7 @@ impl Gpu {
         let node = Node::open(&path).ok().filter(|node| node.is_i915().unwrap_or(false))?;
         let parameter = |name| node.parameter(name).ok().filter(|&value| value > 0);
         let model = Model::find(parameter(I915_PARAM_CHIPSET_ID)?.try_into().ok()?)?;
-        let is_usable = model.chip.is_supported()
-            && parameter(I915_PARAM_HAS_EXEC_SOFTPIN).is_some()
+        let is_usable = parameter(I915_PARAM_HAS_EXEC_SOFTPIN).is_some()
             && parameter(I915_PARAM_MMAP_GTT_VERSION) >= Some(MMAP_OFFSET_VERSION);
         let address_space_bytes = node.address_space_bytes().ok().filter(|_| is_usable)?;
         Some(Self {
@@ -71,15 +70,17 @@ impl Gpu {
     }
 
     pub(super) fn addresses(&self) -> &Addresses {
-        self.addresses.get_or(|| Addresses::new(self.address_space_bytes))
+        let bytes = if self.moves_buffers() { u64::MAX } else { self.address_space_bytes };
+        self.addresses.get_or(|| Addresses::new(bytes))
+    }
+
+    /// Whether the kernel decides where buffers lie, so that batches need relocations.
+    pub fn moves_buffers(&self) -> bool {
+        self.model.chip.facts().address_space == AddressSpace::Aliasing
     }
 
     pub fn generation(&self) -> Generation {
         self.model.chip.generation()
-    }
-
-    pub fn threads(&self) -> u32 {
-        self.eus * self.model.topology.threads_per_eu
     }
 
     /// The most threads in a work-group, which must fit in the smallest subslice.

@@ -8,6 +8,6 @@ mod node;
 
 pub use addresses::Zone;
 pub use buffer::{Buffer, Span};
-pub use context::{Context, Residency};
+pub use context::{Context, Relocation, Residency};
 pub use gpu::Gpu;
 pub use node::above_standard_streams;

@@ -98,6 +98,11 @@ impl Image {
         }
     }
 
+    /// The same bytes for another generation. All agree on a linear image of one level that is not 1D.
+    pub fn on(self, generation: Generation) -> Self {
+        Self { generation, arrangement: Arrangement::of(generation, self.kind, self.tiling), ..self }
+    }
+
     /// The memory that an image from [`new`](Self::new) needs.
     pub fn bytes(&self) -> u64 {
         let layers = u64::from(self.layer_pitch) * u64::from(self.size[2]);

@@ -12,6 +12,28 @@ impl Instruction {
         generation == Generation::Gen7 && computes && has_double
     }
 
+    /// The inverse of [`Self::in_whole_doubles`], for operands that are scalar or evenly strided.
+    pub fn in_half_doubles(mut self, generation: Generation) -> Self {
+        if !self.counts_half_doubles(generation) {
+            return self;
+        }
+        self.exec_size *= 2;
+        if self.dst.ty != Type::DF {
+            self.dst.stride = 1;
+        }
+        let (is_ternary, count) = (self.opcode.is_three_source(), self.sources().len());
+        for source in self.src[..count].iter_mut().filter(|_| !is_ternary) {
+            let Source::Register(register) = source else { continue };
+            let Region { vertical, width, horizontal } = register.region;
+            register.region = match register.ty {
+                Type::DF => Region { vertical: vertical.map(|stride| 2 * stride), width: 2 * width, horizontal: 1 },
+                _ if horizontal == 0 => Region::SCALAR,
+                _ => Region::new(horizontal, 2, 0),
+            };
+        }
+        self
+    }
+
     /// The instruction that does the same with a channel for each double, as on later chips.
     pub fn in_whole_doubles(mut self, generation: Generation) -> Self {
         if !self.counts_half_doubles(generation) {

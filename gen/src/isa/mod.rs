@@ -44,6 +44,16 @@ pub fn jump_unit(generation: Generation, opcode: Opcode) -> u32 {
     field::jip(generation, opcode).1.unsigned_abs()
 }
 
+/// The farthest that a branch can go either way, in bytes. Ivy Bridge uses only 16 bits of a `jmpi`'s
+/// distance too (IVB PRM volume 4 part 3, 6.34).
+pub fn jump_reach(generation: Generation, opcode: Opcode) -> u32 {
+    match jump_unit(generation, opcode) {
+        1 => i32::MAX.cast_unsigned(),
+        // A `jmpi` counts from the next instruction.
+        unit => i16::MAX as u32 * unit - 16,
+    }
+}
+
 /// Why an instruction has no encoding, or why bits are no instruction.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

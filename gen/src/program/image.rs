@@ -26,6 +26,17 @@ impl ImageType {
     pub const fn is_array(self) -> bool {
         matches!(self, Self::LineArray | Self::PlaneArray)
     }
+
+    /// How many coordinates its surface takes. A line is a plane of one row, and an array of lines
+    /// has a row for each. A 1D surface would blend in the border from above and below (BXT PRM
+    /// volume 2c, SAMPLER_STATE), and Beignet found its layers mishandled.
+    pub const fn surface_dimensions(self) -> usize {
+        match self {
+            Self::Buffer => 1,
+            Self::Line | Self::LineArray | Self::Plane => 2,
+            Self::PlaneArray | Self::Volume => 3,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -10,8 +10,11 @@ pub use surface::*;
 
 use crate::command::layout::{ABSENT, address, bit, bits, layout, values};
 
-/// Gen9's cache policies, which the kernel defines (i915, `intel_mocs.c`), as `_mocs` fields hold them.
+/// Cache policies, as `_mocs` fields hold them. Sources: Mesa's `isl.c`, and i915's `intel_mocs.c`,
+/// which defines those from Gen9 on.
 pub mod mocs {
+    pub const GEN7_CACHED: u32 = 1;
+    pub const GEN8_CACHED: u32 = 0x78;
     pub const GEN9_UNCACHED: u32 = 0;
     pub const GEN9_FOLLOW_PAGE_TABLE: u32 = 1 << 1;
     pub const GEN9_CACHED: u32 = 2 << 1;

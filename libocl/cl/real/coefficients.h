@@ -29,129 +29,129 @@
 // (2^t - 1) / t on [-0.501, 0.502], within 7.9e-09 before rounding.
 HELPER real exp2_polynomial(real t) {
     real sum = 0x1.442dccp-13f;
-    sum = fma(sum, t, 0x1.5f0ae8p-10f);
-    sum = fma(sum, t, 0x1.3b2a3ap-7f);
-    sum = fma(sum, t, 0x1.c6af6ap-5f);
-    sum = fma(sum, t, 0x1.ebfbep-3f);
-    sum = fma(sum, t, 0x1.62e43p-1f);
+    sum = mad(sum, t, 0x1.5f0ae8p-10f);
+    sum = mad(sum, t, 0x1.3b2a3ap-7f);
+    sum = mad(sum, t, 0x1.c6af6ap-5f);
+    sum = mad(sum, t, 0x1.ebfbep-3f);
+    sum = mad(sum, t, 0x1.62e43p-1f);
     return sum;
 }
 
 // (e^t - 1 - t) / t^2 on [-0.35, 0.351], within 1.5e-09 before rounding.
 HELPER real expm1_polynomial(real t) {
     real sum = 0x1.a1530ap-13f;
-    sum = fma(sum, t, 0x1.6d49f6p-10f);
-    sum = fma(sum, t, 0x1.1110ccp-7f);
-    sum = fma(sum, t, 0x1.5554e4p-5f);
-    sum = fma(sum, t, 0x1.555556p-3f);
-    sum = fma(sum, t, 0x1.p-1f);
+    sum = mad(sum, t, 0x1.6d49f6p-10f);
+    sum = mad(sum, t, 0x1.1110ccp-7f);
+    sum = mad(sum, t, 0x1.5554e4p-5f);
+    sum = mad(sum, t, 0x1.555556p-3f);
+    sum = mad(sum, t, 0x1.p-1f);
     return sum;
 }
 
 // (ln(1 + t) - t) / t^2 on [-0.3, 0.42], within 3.8e-08 before rounding.
 HELPER real log_polynomial(real t) {
     real sum = -0x1.3ea88cp-4f;
-    sum = fma(sum, t, 0x1.072dc4p-3f);
-    sum = fma(sum, t, -0x1.0d4c0cp-3f);
-    sum = fma(sum, t, 0x1.229ac4p-3f);
-    sum = fma(sum, t, -0x1.547092p-3f);
-    sum = fma(sum, t, 0x1.99a2a4p-3f);
-    sum = fma(sum, t, -0x1.000256p-2f);
-    sum = fma(sum, t, 0x1.55555p-2f);
-    sum = fma(sum, t, -0x1.fffffep-2f);
+    sum = mad(sum, t, 0x1.072dc4p-3f);
+    sum = mad(sum, t, -0x1.0d4c0cp-3f);
+    sum = mad(sum, t, 0x1.229ac4p-3f);
+    sum = mad(sum, t, -0x1.547092p-3f);
+    sum = mad(sum, t, 0x1.99a2a4p-3f);
+    sum = mad(sum, t, -0x1.000256p-2f);
+    sum = mad(sum, t, 0x1.55555p-2f);
+    sum = mad(sum, t, -0x1.fffffep-2f);
     return sum;
 }
 
 // (cos(x) - 1) / t for t = x^2 on [1e-25, 0.64], within 3.6e-10 before rounding.
 HELPER real cos_polynomial(real t) {
     real sum = 0x1.9a3916p-16f;
-    sum = fma(sum, t, -0x1.6c0d5ep-10f);
-    sum = fma(sum, t, 0x1.55554cp-5f);
-    sum = fma(sum, t, -0x1.p-1f);
+    sum = mad(sum, t, -0x1.6c0d5ep-10f);
+    sum = mad(sum, t, 0x1.55554cp-5f);
+    sum = mad(sum, t, -0x1.p-1f);
     return sum;
 }
 
 // (sin(x) - x) / x^3 for t = x^2 on [1e-25, 0.64], within 2.2e-08 before rounding.
 HELPER real sin_polynomial(real t) {
     real sum = -0x1.9a96f8p-13f;
-    sum = fma(sum, t, 0x1.110bc8p-7f);
-    sum = fma(sum, t, -0x1.555552p-3f);
+    sum = mad(sum, t, 0x1.110bc8p-7f);
+    sum = mad(sum, t, -0x1.555552p-3f);
     return sum;
 }
 
 // (asin(x) - x) / x^3 for t = x^2 on [1e-25, 0.25], within 7.2e-08 before rounding.
 HELPER real asin_polynomial(real t) {
     real sum = 0x1.37fe16p-5f;
-    sum = fma(sum, t, 0x1.b311d2p-6f);
-    sum = fma(sum, t, 0x1.70a6bcp-5f);
-    sum = fma(sum, t, 0x1.332732p-4f);
-    sum = fma(sum, t, 0x1.55555ep-3f);
+    sum = mad(sum, t, 0x1.b311d2p-6f);
+    sum = mad(sum, t, 0x1.70a6bcp-5f);
+    sum = mad(sum, t, 0x1.332732p-4f);
+    sum = mad(sum, t, 0x1.55555ep-3f);
     return sum;
 }
 
 // (atan(x) - x) / x^3 for t = x^2 on [1e-25, 1], within 1.6e-08 before rounding.
 HELPER real atan_polynomial(real t) {
     real sum = -0x1.38de56p-9f;
-    sum = fma(sum, t, 0x1.ba9f66p-7f);
-    sum = fma(sum, t, -0x1.25dc12p-5f);
-    sum = fma(sum, t, 0x1.0001c6p-4f);
-    sum = fma(sum, t, -0x1.6295f8p-4f);
-    sum = fma(sum, t, 0x1.c3f168p-4f);
-    sum = fma(sum, t, -0x1.246cd2p-3f);
-    sum = fma(sum, t, 0x1.99983cp-3f);
-    sum = fma(sum, t, -0x1.555554p-2f);
+    sum = mad(sum, t, 0x1.ba9f66p-7f);
+    sum = mad(sum, t, -0x1.25dc12p-5f);
+    sum = mad(sum, t, 0x1.0001c6p-4f);
+    sum = mad(sum, t, -0x1.6295f8p-4f);
+    sum = mad(sum, t, 0x1.c3f168p-4f);
+    sum = mad(sum, t, -0x1.246cd2p-3f);
+    sum = mad(sum, t, 0x1.99983cp-3f);
+    sum = mad(sum, t, -0x1.555554p-2f);
     return sum;
 }
 
 // (sinh(x) - x) / x^3 for t = x^2 on [1e-25, 1], within 2.0e-10 before rounding.
 HELPER real sinh_polynomial(real t) {
     real sum = 0x1.78a70ep-19f;
-    sum = fma(sum, t, 0x1.a009p-13f);
-    sum = fma(sum, t, 0x1.11111ep-7f);
-    sum = fma(sum, t, 0x1.555556p-3f);
+    sum = mad(sum, t, 0x1.a009p-13f);
+    sum = mad(sum, t, 0x1.11111ep-7f);
+    sum = mad(sum, t, 0x1.555556p-3f);
     return sum;
 }
 
 // (atanh(x) - x - x^3 / 3) / x^5 for t = x^2 on [1e-25, 0.03], within 8.2e-08 before rounding.
 HELPER real atanh_polynomial(real t) {
     real sum = 0x1.d85be8p-4f;
-    sum = fma(sum, t, 0x1.24793ep-3f);
-    sum = fma(sum, t, 0x1.9999a4p-3f);
+    sum = mad(sum, t, 0x1.24793ep-3f);
+    sum = mad(sum, t, 0x1.9999a4p-3f);
     return sum;
 }
 
 // erf(x) / x for t = x^2 on [1e-25, 1], within 1.2e-09 before rounding.
 HELPER real erf_polynomial(real t) {
     real sum = 0x1.4a569p-14f;
-    sum = fma(sum, t, -0x1.a45088p-11f);
-    sum = fma(sum, t, 0x1.54127p-8f);
-    sum = fma(sum, t, -0x1.b7fabap-6f);
-    sum = fma(sum, t, 0x1.ce2d1p-4f);
-    sum = fma(sum, t, -0x1.81273ep-2f);
-    sum = fma(sum, t, 0x1.20dd74p+0f);
+    sum = mad(sum, t, -0x1.a45088p-11f);
+    sum = mad(sum, t, 0x1.54127p-8f);
+    sum = mad(sum, t, -0x1.b7fabap-6f);
+    sum = mad(sum, t, 0x1.ce2d1p-4f);
+    sum = mad(sum, t, -0x1.81273ep-2f);
+    sum = mad(sum, t, 0x1.20dd74p+0f);
     return sum;
 }
 
 // erfc(x) e^(x^2) (x + 2) for t = (x - 2) / (x + 2) on [-1, 0.7], within 5.2e-09 before rounding.
 HELPER real erfc_polynomial(real t) {
     real sum = 0x1.1f2bep-14f;
-    sum = fma(sum, t, 0x1.914856p-15f);
-    sum = fma(sum, t, -0x1.342ef4p-11f);
-    sum = fma(sum, t, -0x1.b3ba4ep-11f);
-    sum = fma(sum, t, 0x1.90f3cep-9f);
-    sum = fma(sum, t, 0x1.a854c4p-8f);
-    sum = fma(sum, t, -0x1.605594p-6f);
-    sum = fma(sum, t, -0x1.2a876ep-5f);
-    sum = fma(sum, t, 0x1.1e2dd4p-2f);
-    sum = fma(sum, t, -0x1.5fd388p-1f);
-    sum = fma(sum, t, 0x1.058672p+0f);
+    sum = mad(sum, t, 0x1.914856p-15f);
+    sum = mad(sum, t, -0x1.342ef4p-11f);
+    sum = mad(sum, t, -0x1.b3ba4ep-11f);
+    sum = mad(sum, t, 0x1.90f3cep-9f);
+    sum = mad(sum, t, 0x1.a854c4p-8f);
+    sum = mad(sum, t, -0x1.605594p-6f);
+    sum = mad(sum, t, -0x1.2a876ep-5f);
+    sum = mad(sum, t, 0x1.1e2dd4p-2f);
+    sum = mad(sum, t, -0x1.5fd388p-1f);
+    sum = mad(sum, t, 0x1.058672p+0f);
     return sum;
 }
 
 // x (ln(gamma(x)) - Stirling's) for t = 1 / x^2 on [1e-25, 0.005], within 2.5e-09 before rounding.
 HELPER real stirling_polynomial(real t) {
     real sum = -0x1.6b920ap-9f;
-    sum = fma(sum, t, 0x1.555554p-4f);
+    sum = mad(sum, t, 0x1.555554p-4f);
     return sum;
 }
 
@@ -198,205 +198,205 @@ HELPER real stirling_polynomial(real t) {
 // (2^t - 1) / t on [-0.501, 0.502], within 1.3e-17 before rounding.
 HELPER real exp2_polynomial(real t) {
     real sum = 0x1.e9fd6f0618a59p-32;
-    sum = fma(sum, t, 0x1.e60820fc9126dp-28);
-    sum = fma(sum, t, 0x1.b524e38d3d005p-24);
-    sum = fma(sum, t, 0x1.62bfd385e080dp-20);
-    sum = fma(sum, t, 0x1.ffcbfc702358ap-17);
-    sum = fma(sum, t, 0x1.43091309bf61bp-13);
-    sum = fma(sum, t, 0x1.5d87fe78a3bc6p-10);
-    sum = fma(sum, t, 0x1.3b2ab6fba1caap-7);
-    sum = fma(sum, t, 0x1.c6b08d704a0c6p-5);
-    sum = fma(sum, t, 0x1.ebfbdff82c599p-3);
-    sum = fma(sum, t, 0x1.62e42fefa39efp-1);
+    sum = mad(sum, t, 0x1.e60820fc9126dp-28);
+    sum = mad(sum, t, 0x1.b524e38d3d005p-24);
+    sum = mad(sum, t, 0x1.62bfd385e080dp-20);
+    sum = mad(sum, t, 0x1.ffcbfc702358ap-17);
+    sum = mad(sum, t, 0x1.43091309bf61bp-13);
+    sum = mad(sum, t, 0x1.5d87fe78a3bc6p-10);
+    sum = mad(sum, t, 0x1.3b2ab6fba1caap-7);
+    sum = mad(sum, t, 0x1.c6b08d704a0c6p-5);
+    sum = mad(sum, t, 0x1.ebfbdff82c599p-3);
+    sum = mad(sum, t, 0x1.62e42fefa39efp-1);
     return sum;
 }
 
 // (e^t - 1 - t) / t^2 on [-0.35, 0.351], within 1.6e-18 before rounding.
 HELPER real expm1_polynomial(real t) {
     real sum = 0x1.1f952beb3cadfp-29;
-    sum = fma(sum, t, 0x1.af53330e8495cp-26);
-    sum = fma(sum, t, 0x1.27e4c8b5d4d02p-22);
-    sum = fma(sum, t, 0x1.71ddff9faa082p-19);
-    sum = fma(sum, t, 0x1.a01a01ade4ad1p-16);
-    sum = fma(sum, t, 0x1.a01a01acb9dd5p-13);
-    sum = fma(sum, t, 0x1.6c16c16c151ccp-10);
-    sum = fma(sum, t, 0x1.111111110ff57p-7);
-    sum = fma(sum, t, 0x1.5555555555558p-5);
-    sum = fma(sum, t, 0x1.5555555555557p-3);
-    sum = fma(sum, t, 0x1.p-1);
+    sum = mad(sum, t, 0x1.af53330e8495cp-26);
+    sum = mad(sum, t, 0x1.27e4c8b5d4d02p-22);
+    sum = mad(sum, t, 0x1.71ddff9faa082p-19);
+    sum = mad(sum, t, 0x1.a01a01ade4ad1p-16);
+    sum = mad(sum, t, 0x1.a01a01acb9dd5p-13);
+    sum = mad(sum, t, 0x1.6c16c16c151ccp-10);
+    sum = mad(sum, t, 0x1.111111110ff57p-7);
+    sum = mad(sum, t, 0x1.5555555555558p-5);
+    sum = mad(sum, t, 0x1.5555555555557p-3);
+    sum = mad(sum, t, 0x1.p-1);
     return sum;
 }
 
 // (ln(1 + t) - t) / t^2 on [-0.3, 0.42], within 1.5e-17 before rounding.
 HELPER real log_polynomial(real t) {
     real sum = -0x1.9ca516db19af1p-6;
-    sum = fma(sum, t, 0x1.dc223f1c1a013p-5);
-    sum = fma(sum, t, -0x1.017c38ddacd39p-4);
-    sum = fma(sum, t, 0x1.b8952b784af8ap-5);
-    sum = fma(sum, t, -0x1.b386e9c4453b6p-5);
-    sum = fma(sum, t, 0x1.dd0c561211517p-5);
-    sum = fma(sum, t, -0x1.00e2fa7aeb16dp-4);
-    sum = fma(sum, t, 0x1.11645f058cf9ep-4);
-    sum = fma(sum, t, -0x1.2487839146158p-4);
-    sum = fma(sum, t, 0x1.3b0de4cf11211p-4);
-    sum = fma(sum, t, -0x1.555590cc82ec9p-4);
-    sum = fma(sum, t, 0x1.745d52bfe4972p-4);
-    sum = fma(sum, t, -0x1.999999a7c4baap-4);
-    sum = fma(sum, t, 0x1.c71c70673292ep-4);
-    sum = fma(sum, t, -0x1.fffffff96ca61p-4);
-    sum = fma(sum, t, 0x1.24924926c416fp-3);
-    sum = fma(sum, t, -0x1.555555556208dp-3);
-    sum = fma(sum, t, 0x1.999999999666dp-3);
-    sum = fma(sum, t, -0x1.fffffffffff1bp-3);
-    sum = fma(sum, t, 0x1.555555555556p-2);
-    sum = fma(sum, t, -0x1.p-1);
+    sum = mad(sum, t, 0x1.dc223f1c1a013p-5);
+    sum = mad(sum, t, -0x1.017c38ddacd39p-4);
+    sum = mad(sum, t, 0x1.b8952b784af8ap-5);
+    sum = mad(sum, t, -0x1.b386e9c4453b6p-5);
+    sum = mad(sum, t, 0x1.dd0c561211517p-5);
+    sum = mad(sum, t, -0x1.00e2fa7aeb16dp-4);
+    sum = mad(sum, t, 0x1.11645f058cf9ep-4);
+    sum = mad(sum, t, -0x1.2487839146158p-4);
+    sum = mad(sum, t, 0x1.3b0de4cf11211p-4);
+    sum = mad(sum, t, -0x1.555590cc82ec9p-4);
+    sum = mad(sum, t, 0x1.745d52bfe4972p-4);
+    sum = mad(sum, t, -0x1.999999a7c4baap-4);
+    sum = mad(sum, t, 0x1.c71c70673292ep-4);
+    sum = mad(sum, t, -0x1.fffffff96ca61p-4);
+    sum = mad(sum, t, 0x1.24924926c416fp-3);
+    sum = mad(sum, t, -0x1.555555556208dp-3);
+    sum = mad(sum, t, 0x1.999999999666dp-3);
+    sum = mad(sum, t, -0x1.fffffffffff1bp-3);
+    sum = mad(sum, t, 0x1.555555555556p-2);
+    sum = mad(sum, t, -0x1.p-1);
     return sum;
 }
 
 // (cos(x) - 1) / t for t = x^2 on [1e-25, 0.64], within 2.5e-19 before rounding.
 HELPER real cos_polynomial(real t) {
     real sum = -0x1.8fd740673ab74p-37;
-    sum = fma(sum, t, 0x1.1eea4363761b1p-29);
-    sum = fma(sum, t, -0x1.27e4f897cf216p-22);
-    sum = fma(sum, t, 0x1.a01a019d870bap-16);
-    sum = fma(sum, t, -0x1.6c16c16c15a85p-10);
-    sum = fma(sum, t, 0x1.555555555555p-5);
-    sum = fma(sum, t, -0x1.p-1);
+    sum = mad(sum, t, 0x1.1eea4363761b1p-29);
+    sum = mad(sum, t, -0x1.27e4f897cf216p-22);
+    sum = mad(sum, t, 0x1.a01a019d870bap-16);
+    sum = mad(sum, t, -0x1.6c16c16c15a85p-10);
+    sum = mad(sum, t, 0x1.555555555555p-5);
+    sum = mad(sum, t, -0x1.p-1);
     return sum;
 }
 
 // (sin(x) - x) / x^3 for t = x^2 on [1e-25, 0.64], within 2.5e-17 before rounding.
 HELPER real sin_polynomial(real t) {
     real sum = 0x1.5ded7634bacb2p-33;
-    sum = fma(sum, t, -0x1.ae5fb72fd005ap-26);
-    sum = fma(sum, t, 0x1.71de374494dfep-19);
-    sum = fma(sum, t, -0x1.a01a019e43442p-13);
-    sum = fma(sum, t, 0x1.1111111110a9dp-7);
-    sum = fma(sum, t, -0x1.5555555555554p-3);
+    sum = mad(sum, t, -0x1.ae5fb72fd005ap-26);
+    sum = mad(sum, t, 0x1.71de374494dfep-19);
+    sum = mad(sum, t, -0x1.a01a019e43442p-13);
+    sum = mad(sum, t, 0x1.1111111110a9dp-7);
+    sum = mad(sum, t, -0x1.5555555555554p-3);
     return sum;
 }
 
 // (asin(x) - x) / x^3 for t = x^2 on [1e-25, 0.25], within 1.5e-17 before rounding.
 HELPER real asin_polynomial(real t) {
     real sum = 0x1.d72b2bc8155f8p-6;
-    sum = fma(sum, t, -0x1.e6aaa8a0a04ccp-7);
-    sum = fma(sum, t, 0x1.1d189408314eep-6);
-    sum = fma(sum, t, 0x1.65a9c4dfcf8b2p-8);
-    sum = fma(sum, t, 0x1.52420b04b37bep-7);
-    sum = fma(sum, t, 0x1.782651caa6547p-7);
-    sum = fma(sum, t, 0x1.c9cf07674736ap-7);
-    sum = fma(sum, t, 0x1.1c4d35cf95421p-6);
-    sum = fma(sum, t, 0x1.6e8bb1c8209a2p-6);
-    sum = fma(sum, t, 0x1.f1c71c1db0623p-6);
-    sum = fma(sum, t, 0x1.6db6db6e31f13p-5);
-    sum = fma(sum, t, 0x1.3333333332ecap-4);
-    sum = fma(sum, t, 0x1.5555555555556p-3);
+    sum = mad(sum, t, -0x1.e6aaa8a0a04ccp-7);
+    sum = mad(sum, t, 0x1.1d189408314eep-6);
+    sum = mad(sum, t, 0x1.65a9c4dfcf8b2p-8);
+    sum = mad(sum, t, 0x1.52420b04b37bep-7);
+    sum = mad(sum, t, 0x1.782651caa6547p-7);
+    sum = mad(sum, t, 0x1.c9cf07674736ap-7);
+    sum = mad(sum, t, 0x1.1c4d35cf95421p-6);
+    sum = mad(sum, t, 0x1.6e8bb1c8209a2p-6);
+    sum = mad(sum, t, 0x1.f1c71c1db0623p-6);
+    sum = mad(sum, t, 0x1.6db6db6e31f13p-5);
+    sum = mad(sum, t, 0x1.3333333332ecap-4);
+    sum = mad(sum, t, 0x1.5555555555556p-3);
     return sum;
 }
 
 // (atan(x) - x) / x^3 for t = x^2 on [1e-25, 1], within 3.1e-17 before rounding.
 HELPER real atan_polynomial(real t) {
     real sum = 0x1.2f07811f9f6e9p-16;
-    sum = fma(sum, t, -0x1.a359b96a4eee4p-13);
-    sum = fma(sum, t, 0x1.1325b2f8964bep-10);
-    sum = fma(sum, t, -0x1.ca3677db66678p-9);
-    sum = fma(sum, t, 0x1.123baedb61abdp-7);
-    sum = fma(sum, t, -0x1.fd0e4de8fed9p-7);
-    sum = fma(sum, t, 0x1.843f4bca23369p-6);
-    sum = fma(sum, t, -0x1.00390504e9f2fp-5);
-    sum = fma(sum, t, 0x1.3328700bb8169p-5);
-    sum = fma(sum, t, -0x1.5d02278205cc7p-5);
-    sum = fma(sum, t, 0x1.841dcf603a209p-5);
-    sum = fma(sum, t, -0x1.aebbb1647a168p-5);
-    sum = fma(sum, t, 0x1.e1d0239d392a6p-5);
-    sum = fma(sum, t, -0x1.110fff599e4d2p-4);
-    sum = fma(sum, t, 0x1.3b1399d1dcdc7p-4);
-    sum = fma(sum, t, -0x1.745d15ee35819p-4);
-    sum = fma(sum, t, 0x1.c71c71bb00a6cp-4);
-    sum = fma(sum, t, -0x1.24924924753ecp-3);
-    sum = fma(sum, t, 0x1.999999999962p-3);
-    sum = fma(sum, t, -0x1.5555555555555p-2);
+    sum = mad(sum, t, -0x1.a359b96a4eee4p-13);
+    sum = mad(sum, t, 0x1.1325b2f8964bep-10);
+    sum = mad(sum, t, -0x1.ca3677db66678p-9);
+    sum = mad(sum, t, 0x1.123baedb61abdp-7);
+    sum = mad(sum, t, -0x1.fd0e4de8fed9p-7);
+    sum = mad(sum, t, 0x1.843f4bca23369p-6);
+    sum = mad(sum, t, -0x1.00390504e9f2fp-5);
+    sum = mad(sum, t, 0x1.3328700bb8169p-5);
+    sum = mad(sum, t, -0x1.5d02278205cc7p-5);
+    sum = mad(sum, t, 0x1.841dcf603a209p-5);
+    sum = mad(sum, t, -0x1.aebbb1647a168p-5);
+    sum = mad(sum, t, 0x1.e1d0239d392a6p-5);
+    sum = mad(sum, t, -0x1.110fff599e4d2p-4);
+    sum = mad(sum, t, 0x1.3b1399d1dcdc7p-4);
+    sum = mad(sum, t, -0x1.745d15ee35819p-4);
+    sum = mad(sum, t, 0x1.c71c71bb00a6cp-4);
+    sum = mad(sum, t, -0x1.24924924753ecp-3);
+    sum = mad(sum, t, 0x1.999999999962p-3);
+    sum = mad(sum, t, -0x1.5555555555555p-2);
     return sum;
 }
 
 // (sinh(x) - x) / x^3 for t = x^2 on [1e-25, 1], within 3.5e-19 before rounding.
 HELPER real sinh_polynomial(real t) {
     real sum = 0x1.b41232cf9950fp-41;
-    sum = fma(sum, t, 0x1.611cb330c1fe8p-33);
-    sum = fma(sum, t, 0x1.ae6460fae3728p-26);
-    sum = fma(sum, t, 0x1.71de3a4e14f4p-19);
-    sum = fma(sum, t, 0x1.a01a01a01ee7p-13);
-    sum = fma(sum, t, 0x1.11111111110fdp-7);
-    sum = fma(sum, t, 0x1.5555555555555p-3);
+    sum = mad(sum, t, 0x1.611cb330c1fe8p-33);
+    sum = mad(sum, t, 0x1.ae6460fae3728p-26);
+    sum = mad(sum, t, 0x1.71de3a4e14f4p-19);
+    sum = mad(sum, t, 0x1.a01a01a01ee7p-13);
+    sum = mad(sum, t, 0x1.11111111110fdp-7);
+    sum = mad(sum, t, 0x1.5555555555555p-3);
     return sum;
 }
 
 // (atanh(x) - x - x^3 / 3) / x^5 for t = x^2 on [1e-25, 0.03], within 1.6e-16 before rounding.
 HELPER real atanh_polynomial(real t) {
     real sum = 0x1.08f1ed33b8ea7p-4;
-    sum = fma(sum, t, 0x1.100ec42d78ec7p-4);
-    sum = fma(sum, t, 0x1.3b1906058e18ap-4);
-    sum = fma(sum, t, 0x1.745d08def2293p-4);
-    sum = fma(sum, t, 0x1.c71c71d999059p-4);
-    sum = fma(sum, t, 0x1.249249248dd7bp-3);
-    sum = fma(sum, t, 0x1.999999999999fp-3);
+    sum = mad(sum, t, 0x1.100ec42d78ec7p-4);
+    sum = mad(sum, t, 0x1.3b1906058e18ap-4);
+    sum = mad(sum, t, 0x1.745d08def2293p-4);
+    sum = mad(sum, t, 0x1.c71c71d999059p-4);
+    sum = mad(sum, t, 0x1.249249248dd7bp-3);
+    sum = mad(sum, t, 0x1.999999999999fp-3);
     return sum;
 }
 
 // erf(x) / x for t = x^2 on [1e-25, 1], within 7.4e-18 before rounding.
 HELPER real erf_polynomial(real t) {
     real sum = -0x1.ac9585a44fe29p-31;
-    sum = fma(sum, t, 0x1.d76af6ca49787p-27);
-    sum = fma(sum, t, -0x1.5c131500d3f88p-23);
-    sum = fma(sum, t, 0x1.b981d78881a5dp-20);
-    sum = fma(sum, t, -0x1.f4ca838adb73bp-17);
-    sum = fma(sum, t, 0x1.f9a2be4f731a1p-14);
-    sum = fma(sum, t, -0x1.c02db0665e53dp-11);
-    sum = fma(sum, t, 0x1.565bccfa44156p-8);
-    sum = fma(sum, t, -0x1.b82ce31203772p-6);
-    sum = fma(sum, t, 0x1.ce2f21a040f66p-4);
-    sum = fma(sum, t, -0x1.812746b0379c1p-2);
-    sum = fma(sum, t, 0x1.20dd750429b6dp+0);
+    sum = mad(sum, t, 0x1.d76af6ca49787p-27);
+    sum = mad(sum, t, -0x1.5c131500d3f88p-23);
+    sum = mad(sum, t, 0x1.b981d78881a5dp-20);
+    sum = mad(sum, t, -0x1.f4ca838adb73bp-17);
+    sum = mad(sum, t, 0x1.f9a2be4f731a1p-14);
+    sum = mad(sum, t, -0x1.c02db0665e53dp-11);
+    sum = mad(sum, t, 0x1.565bccfa44156p-8);
+    sum = mad(sum, t, -0x1.b82ce31203772p-6);
+    sum = mad(sum, t, 0x1.ce2f21a040f66p-4);
+    sum = mad(sum, t, -0x1.812746b0379c1p-2);
+    sum = mad(sum, t, 0x1.20dd750429b6dp+0);
     return sum;
 }
 
 // erfc(x) e^(x^2) (x + 2) for t = (x - 2) / (x + 2) on [-1, 0.87], within 9.8e-18 before rounding.
 HELPER real erfc_polynomial(real t) {
     real sum = -0x1.efa2f51f93262p-30;
-    sum = fma(sum, t, -0x1.2b63495fa6aeap-27);
-    sum = fma(sum, t, -0x1.edbe15133d05p-28);
-    sum = fma(sum, t, 0x1.403e43ddbbe9dp-25);
-    sum = fma(sum, t, 0x1.a31823aa53be2p-24);
-    sum = fma(sum, t, 0x1.4975b8f8df543p-26);
-    sum = fma(sum, t, -0x1.473b1f4ad70f3p-22);
-    sum = fma(sum, t, -0x1.3aa118c489299p-21);
-    sum = fma(sum, t, -0x1.02f3b0c3bedabp-26);
-    sum = fma(sum, t, 0x1.0d7e86f8ce682p-19);
-    sum = fma(sum, t, 0x1.ea5385624abfcp-19);
-    sum = fma(sum, t, -0x1.2e856cf82e132p-20);
-    sum = fma(sum, t, -0x1.0e8564d4e64f5p-16);
-    sum = fma(sum, t, -0x1.6bffce1120b25p-16);
-    sum = fma(sum, t, 0x1.1e77ec838b96fp-15);
-    sum = fma(sum, t, 0x1.2efa23f48b3bp-13);
-    sum = fma(sum, t, 0x1.2053d5371f537p-15);
-    sum = fma(sum, t, -0x1.5ba4383985e53p-11);
-    sum = fma(sum, t, -0x1.b6fbf93e76c9ep-11);
-    sum = fma(sum, t, 0x1.9517bb709b5bfp-9);
-    sum = fma(sum, t, 0x1.a89eaff7cfa91p-8);
-    sum = fma(sum, t, -0x1.606e41552a706p-6);
-    sum = fma(sum, t, -0x1.2a88e6107cd89p-5);
-    sum = fma(sum, t, 0x1.1e2deea6b1179p-2);
-    sum = fma(sum, t, -0x1.5fd386754effap-1);
-    sum = fma(sum, t, 0x1.058671b52c776p+0);
+    sum = mad(sum, t, -0x1.2b63495fa6aeap-27);
+    sum = mad(sum, t, -0x1.edbe15133d05p-28);
+    sum = mad(sum, t, 0x1.403e43ddbbe9dp-25);
+    sum = mad(sum, t, 0x1.a31823aa53be2p-24);
+    sum = mad(sum, t, 0x1.4975b8f8df543p-26);
+    sum = mad(sum, t, -0x1.473b1f4ad70f3p-22);
+    sum = mad(sum, t, -0x1.3aa118c489299p-21);
+    sum = mad(sum, t, -0x1.02f3b0c3bedabp-26);
+    sum = mad(sum, t, 0x1.0d7e86f8ce682p-19);
+    sum = mad(sum, t, 0x1.ea5385624abfcp-19);
+    sum = mad(sum, t, -0x1.2e856cf82e132p-20);
+    sum = mad(sum, t, -0x1.0e8564d4e64f5p-16);
+    sum = mad(sum, t, -0x1.6bffce1120b25p-16);
+    sum = mad(sum, t, 0x1.1e77ec838b96fp-15);
+    sum = mad(sum, t, 0x1.2efa23f48b3bp-13);
+    sum = mad(sum, t, 0x1.2053d5371f537p-15);
+    sum = mad(sum, t, -0x1.5ba4383985e53p-11);
+    sum = mad(sum, t, -0x1.b6fbf93e76c9ep-11);
+    sum = mad(sum, t, 0x1.9517bb709b5bfp-9);
+    sum = mad(sum, t, 0x1.a89eaff7cfa91p-8);
+    sum = mad(sum, t, -0x1.606e41552a706p-6);
+    sum = mad(sum, t, -0x1.2a88e6107cd89p-5);
+    sum = mad(sum, t, 0x1.1e2deea6b1179p-2);
+    sum = mad(sum, t, -0x1.5fd386754effap-1);
+    sum = mad(sum, t, 0x1.058671b52c776p+0);
     return sum;
 }
 
 // x (ln(gamma(x)) - Stirling's) for t = 1 / x^2 on [1e-25, 0.005], within 4.0e-15 before rounding.
 HELPER real stirling_polynomial(real t) {
     real sum = -0x1.33bb142f110e2p-11;
-    sum = fma(sum, t, 0x1.a0168bf009575p-11);
-    sum = fma(sum, t, -0x1.6c16c13383346p-9);
-    sum = fma(sum, t, 0x1.5555555555434p-4);
+    sum = mad(sum, t, 0x1.a0168bf009575p-11);
+    sum = mad(sum, t, -0x1.6c16c13383346p-9);
+    sum = mad(sum, t, 0x1.5555555555434p-4);
     return sum;
 }
 

@@ -5,18 +5,14 @@
 // The parentheses keep the macros of real.h away.
 BUILTIN real(fabs)(real x) { return fabs(x); }
 BUILTIN real(copysign)(real x, real y) { return copysign(x, y); }
-BUILTIN real(fma)(real a, real b, real c) { return fma(a, b, c); }
+BUILTIN real fma(real a, real b, real c) { return CLANG_BUILTIN(fma)(a, b, c); }
+BUILTIN real(mad)(real a, real b, real c) { return mad(a, b, c); }
 BUILTIN real(trunc)(real x) { return trunc(x); }
 BUILTIN real fmin(real x, real y) { return CLANG_BUILTIN(fmin)(x, y); }
 BUILTIN real fmax(real x, real y) { return CLANG_BUILTIN(fmax)(x, y); }
 BUILTIN real floor(real x) { return CLANG_BUILTIN(floor)(x); }
 BUILTIN real ceil(real x) { return CLANG_BUILTIN(ceil)(x); }
 BUILTIN real rint(real x) { return CLANG_BUILTIN(rint)(x); }
-
-BUILTIN real mad(real a, real b, real c) {
-#pragma OPENCL FP_CONTRACT ON
-    return a * b + c;
-}
 
 BUILTIN real round(real x) {
     real whole = trunc(x);
@@ -80,8 +76,8 @@ HELPER real long_division(real x, real y, bool to_nearest, int *quo) {
     for (real inverse = reciprocal(divisor); left >= 0;) {
         int step = left < DIVISION_STEP ? left : DIVISION_STEP;
         rest *= power_of_two(step);
-        real digit = fma(rest, inverse, ROUNDER);
-        rest = fma(ROUNDER - digit, divisor, rest);
+        real digit = mad(rest, inverse, ROUNDER);
+        rest = residual(ROUNDER - digit, divisor, rest);
         whole = (step < 8 ? whole << step : 0) + rounded_integer(digit);
         left = left == step ? -1 : left - step;
     }

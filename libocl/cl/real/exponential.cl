@@ -14,15 +14,15 @@ BUILTIN real exp10(real x) { return exponential(x, WIDE(LOG2_10), 0); }
 
 BUILTIN real expm1(real x) {
     real limited = limit(x, -DIGITS, (BIAS + 1.25f) * LN_2_0);
-    real sum = fma(limited, LOG2_E_0, ROUNDER), n = sum - ROUNDER;
-    real r = fma(n, -LN_2_1, fma(n, -LN_2_0, limited));
-    real reduced = fma(r * r, expm1_polynomial(r), r);
+    real sum = mad(limited, LOG2_E_0, ROUNDER), n = sum - ROUNDER;
+    real r = mad(n, -LN_2_1, residual(n, -LN_2_0, limited));
+    real reduced = mad(r * r, expm1_polynomial(r), r);
     // 2^n itself may overflow.
     real half_power = power_of_two(rounded_integer(sum) - 1);
-    return n == 0.0f ? copysign(reduced, x) : 2.0f * fma(half_power, reduced, half_power - 0.5f);
+    return n == 0.0f ? copysign(reduced, x) : 2.0f * mad(half_power, reduced, half_power - 0.5f);
 }
 
-HELPER real log1p_reduced(real f) { return fma(f * f, log_polynomial(f), f); }
+HELPER real log1p_reduced(real f) { return mad(f * f, log_polynomial(f), f); }
 
 // Supplies the logarithms of zero, infinity, negative numbers and NaN.
 HELPER real log_or_special(real x, real logarithm) {
@@ -32,20 +32,20 @@ HELPER real log_or_special(real x, real logarithm) {
 BUILTIN real log(real x) {
     int exponent;
     real f = reduce_for_log(x, &exponent);
-    return log_or_special(x, fma(exponent, LN_2_0, log1p_reduced(f)));
+    return log_or_special(x, mad(exponent, LN_2_0, log1p_reduced(f)));
 }
 
 BUILTIN real log2(real x) {
     int exponent;
     real f = reduce_for_log(x, &exponent);
-    return log_or_special(x, fma(log1p_reduced(f), LOG2_E_0, exponent));
+    return log_or_special(x, mad(log1p_reduced(f), LOG2_E_0, exponent));
 }
 
 BUILTIN real log10(real x) {
     int exponent;
     real f = reduce_for_log(x, &exponent);
-    real small = fma(log1p_reduced(f), LOG10_E_0, exponent * LOG10_2_1);
-    return log_or_special(x, fma(exponent, LOG10_2_0, small));
+    real small = mad(log1p_reduced(f), LOG10_E_0, exponent * LOG10_2_1);
+    return log_or_special(x, mad(exponent, LOG10_2_0, small));
 }
 
 BUILTIN real log1p(real x) {
@@ -53,21 +53,21 @@ BUILTIN real log1p(real x) {
     real sum = 1.0f + x, f = reduce_for_log(sum, &exponent);
     // The sum has lost the low bits of x, so make f again without it.
     real down = power_of_two(-exponent);
-    f = exponent < DIGITS ? fma(x, down, down - 1.0f) : f;
+    f = exponent < DIGITS ? mad(x, down, down - 1.0f) : f;
     // That rounds too, and only this order of the terms leaves room for it in 2 ulp.
-    real small = fma(f * f, log_polynomial(f), exponent * LN_2_1);
-    return log_or_special(sum, copysign(fma(exponent, LN_2_0, f) + small, x));
+    real small = mad(f * f, log_polynomial(f), exponent * LN_2_1);
+    return log_or_special(sum, copysign(mad(exponent, LN_2_0, f) + small, x));
 }
 
 BUILTIN real cosh(real x) {
     real rising = exponential(fabs(x), WIDE(LOG2_E), -1);
-    return x == 0.0f ? 1.0f : fma(0.25f, reciprocal(rising), rising);
+    return x == 0.0f ? 1.0f : mad(0.25f, reciprocal(rising), rising);
 }
 
 BUILTIN real sinh(real x) {
     real a = fabs(x), rising = exponential(a, WIDE(LOG2_E), -1);
-    real small = fma(a * a * sinh_polynomial(a * a), a, a);
-    return copysign(a < 1.0f ? small : fma(-0.25f, reciprocal(rising), rising), x);
+    real small = mad(a * a * sinh_polynomial(a * a), a, a);
+    return copysign(a < 1.0f ? small : mad(-0.25f, reciprocal(rising), rising), x);
 }
 
 // Below this, the odd functions whose slope at 0 is 1 round to their argument.
@@ -87,11 +87,11 @@ BUILTIN real atanh(real x) {
 #define LARGE power_of_two(DIGITS)
 
 BUILTIN real asinh(real x) {
-    real a = fabs(x), excess = a + quotient(a * a, 1.0f + root(fma(a, a, 1.0f)));
+    real a = fabs(x), excess = a + quotient(a * a, 1.0f + root(mad(a, a, 1.0f)));
     return copysign(log1p(a > LARGE ? a : excess) + (a > LARGE ? LN_2_0 : 0.0f), x);
 }
 
 BUILTIN real acosh(real x) {
-    real t = x - 1.0f, excess = t + root(fma(t, t, 2.0f * t));
+    real t = x - 1.0f, excess = t + root(mad(t, t, 2.0f * t));
     return x < 1.0f ? NAN : log1p(x > LARGE ? x : excess) + (x > LARGE ? LN_2_0 : 0.0f);
 }

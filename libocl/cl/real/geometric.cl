@@ -12,7 +12,7 @@ BUILTIN REAL_N(4) cross(REAL_N(4) a, REAL_N(4) b) { return (REAL_N(4))(cross(a.x
 #define OF_VECTORS(N) \
     BUILTIN real dot(REAL_N(N) a, REAL_N(N) b) { \
         real sum = a.x * b.x; \
-        FOR_LANES(i, N - 1) sum = fma(a[i + 1], b[i + 1], sum); \
+        FOR_LANES(i, N - 1) sum = mad(a[i + 1], b[i + 1], sum); \
         return sum; \
     } \
     HELPER real largest_magnitude(REAL_N(N) v) { \
@@ -30,7 +30,7 @@ BUILTIN REAL_N(4) cross(REAL_N(4) a, REAL_N(4) b) { return (REAL_N(4))(cross(a.x
         if (largest == INFINITY) \
             FOR_LANES(i, N) u[i] = isinf(v[i]) ? copysign(1.0f, v[i]) : 0.0f * v[i]; \
         real square = dot(u, u); \
-        return square == 0.0f ? v : u * rsqrt(square); \
+        return square == 0.0f ? u : u * rsqrt(square); \
     }
 OF_VECTORS(2)
 OF_VECTORS(3)

@@ -1,6 +1,6 @@
 // Pieces that the math functions are made of.
 //
-// They need a fused `fma`, and must work whether or not arithmetic flushes denormals.
+// They must work whether or not `mad` is fused, and whether or not arithmetic flushes denormals.
 
 #include "real.h"
 
@@ -67,19 +67,19 @@ HELPER Wide wide_sum(real large, real small) {
 
 HELPER Wide wide_product(Wide a, real b) {
     real high = a.high * b;
-    return (Wide){high, fma(a.low, b, fma(a.high, b, -high))};
+    return (Wide){high, mad(a.low, b, residual(a.high, b, -high))};
 }
 
 HELPER Wide wide_product(Wide a, Wide b) {
     Wide product = wide_product(a, b.high);
-    return (Wide){product.high, fma(a.high, b.low, product.low)};
+    return (Wide){product.high, mad(a.high, b.low, product.low)};
 }
 
 // 2^(x factor + bias), where the power is within the range of `scale`.
 HELPER real exp2_of_product(real x, Wide factor, int bias) {
-    real sum = fma(x, factor.high, ROUNDER);
-    real fraction = fma(x, factor.low, fma(x, factor.high, ROUNDER - sum));
-    return scale(fma(fraction, exp2_polynomial(fraction), 1.0f), rounded_integer(sum) + bias);
+    real sum = mad(x, factor.high, ROUNDER);
+    real fraction = mad(x, factor.low, residual(x, factor.high, ROUNDER - sum));
+    return scale(mad(fraction, exp2_polynomial(fraction), 1.0f), rounded_integer(sum) + bias);
 }
 
 // 2^x for any x. If its high part is out of range, its low part may be anything.

@@ -8,7 +8,7 @@ BUILTIN real rsqrt(real x) {
 #if REAL_BITS == 32
     // The instruction is allowed 3 ulp and this function 2, so take one step of Newton's method.
     real estimate = __gen_rsqrt(x);
-    real refined = fma(fma(-x * estimate, estimate, 1.0f), 0.5f * estimate, estimate);
+    real refined = mad(mad(-x * estimate, estimate, 1.0f), 0.5f * estimate, estimate);
     return fabs(refined) < INFINITY ? refined : estimate;
 #else
     return reciprocal(root(x));
@@ -23,14 +23,14 @@ BUILTIN real cbrt(real x) {
     // Each step of Newton's method adds about 20 bits, with this one slope.
     float estimate = __gen_exp2(__gen_log2(m) * (1.0f / 3.0f));
     real y = estimate, step = __gen_reciprocal(3.0f * estimate * estimate);
-    FOR_LANES(i, BY_TYPE(1, 2)) y = fma(fma(-y * y, y, m), step, y);
+    FOR_LANES(i, BY_TYPE(1, 2)) y = mad(mad(-y * y, y, m), step, y);
     // The sum flushes a denormal that the comparison took for zero.
     return x != 0.0f && fabs(x) < INFINITY ? copysign(y * power_of_two(third), x) : x + x;
 }
 
 BUILTIN real hypot(real x, real y) {
     real factor = moderator(CLANG_BUILTIN(fmax)(fabs(x), fabs(y))), a = x * factor, b = y * factor;
-    real length = root(fma(a, a, b * b)) * invert_power_of_two(factor);
+    real length = root(mad(a, a, b * b)) * invert_power_of_two(factor);
     return isinf(x) || isinf(y) ? INFINITY : x == 0.0f || y == 0.0f ? fabs(x) + fabs(y) : length;
 }
 
@@ -39,13 +39,13 @@ BUILTIN real hypot(real x, real y) {
 HELPER Wide wide_atanh(Wide s) {
     real square = s.high * s.high;
 #if REAL_BITS == 32
-    real cubic = fma(square, atanh_polynomial(square), THIRD_0);
-    return wide_sum(s.high, fma(square, fma(s.high, cubic, s.low), s.low));
+    real cubic = mad(square, atanh_polynomial(square), THIRD_0);
+    return wide_sum(s.high, mad(square, mad(s.high, cubic, s.low), s.low));
 #else
-    Wide cubic = wide_sum(THIRD_0, fma(square, atanh_polynomial(square), THIRD_1));
+    Wide cubic = wide_sum(THIRD_0, mad(square, atanh_polynomial(square), THIRD_1));
     Wide tail = wide_product(wide_product(wide_product(cubic, s.high), s.high), s.high);
     Wide sum = wide_sum(s.high, tail.high);
-    return (Wide){sum.high, sum.low + (tail.low + fma(fma(square, square, square), s.low, s.low))};
+    return (Wide){sum.high, sum.low + (tail.low + mad(mad(square, square, square), s.low, s.low))};
 #endif
 }
 
@@ -53,7 +53,7 @@ HELPER Wide wide_atanh(Wide s) {
 HELPER Wide wide_log2(real magnitude) {
     int exponent;
     real f = reduce_for_log(magnitude, &exponent), inverse = reciprocal(2.0f + f), s = f * inverse;
-    Wide atanh = wide_atanh((Wide){s, inverse * fma(-s, f, fma(-2.0f, s, f))});
+    Wide atanh = wide_atanh((Wide){s, inverse * residual(-s, f, mad(-2.0f, s, f))});
     Wide fraction = wide_product(atanh, (Wide){2.0f * LOG2_E_0, 2.0f * LOG2_E_1});
     Wide sum = wide_sum(exponent, fraction.high);
     real high = magnitude == 0.0f ? -INFINITY : magnitude < INFINITY ? sum.high : magnitude;
@@ -80,7 +80,7 @@ BUILTIN real pown(real x, int n) {
 BUILTIN real rootn(real x, int n) {
     Wide whole = widen(n);
     real high = reciprocal(whole.high);
-    Wide inverse = {high, high * fma(-high, whole.low, fma(-high, whole.high, 1.0f))};
+    Wide inverse = {high, high * mad(-high, whole.low, residual(-high, whole.high, 1.0f))};
     real result = flip_sign(MAGNITUDE_TO_THE(x, inverse), head(x) & n << 31);
     return n == 0 || (x < 0.0f && !(n & 1)) ? NAN : result;
 }

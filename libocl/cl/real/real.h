@@ -46,11 +46,24 @@ HELPER real from_bits(Bits bits) { return __builtin_astype(bits, real); }
 
 // Within one file these would be calls that the optimiser cannot see through.
 #define fabs(...) CLANG_BUILTIN(fabs)(__VA_ARGS__)
-#define fma(...) CLANG_BUILTIN(fma)(__VA_ARGS__)
 #define copysign(...) CLANG_BUILTIN(copysign)(__VA_ARGS__)
 #define trunc(...) CLANG_BUILTIN(trunc)(__VA_ARGS__)
 #define isnan(...) __builtin_isnan(__VA_ARGS__)
 #define isinf(x) (fabs(x) == INFINITY)
+
+// a b + c. Not every chip fuses the two, so this may round twice.
+HELPER real multiply_add(real a, real b, real c) {
+#pragma OPENCL FP_CONTRACT ON
+    return a * b + c;
+}
+#define mad(...) multiply_add(__VA_ARGS__)
+
+// The same, but rounded once on every chip if c cancels the leading digits of the product.
+PRIMITIVE float __gen_residual_single(float, float, float);
+PRIMITIVE double __gen_residual_double(double, double, double);
+HELPER real residual(real a, real b, real c) {
+    return BY_TYPE(__gen_residual_single(a, b, c), __gen_residual_double(a, b, c));
+}
 
 // Each is within 1 ulp.
 HELPER real root(real x) { return BY_TYPE(__gen_sqrt(x), __builtin_sqrt(x)); }
@@ -60,7 +73,7 @@ HELPER real reciprocal(real x) { return BY_TYPE(__gen_reciprocal(x), 1.0f / x); 
 HELPER real quotient(real a, real b) {
 #if REAL_BITS == 32
     real inverse = reciprocal(b), estimate = a * inverse;
-    return fma(fma(-estimate, b, a), inverse, estimate);
+    return mad(residual(-estimate, b, a), inverse, estimate);
 #else
     return a / b;
 #endif

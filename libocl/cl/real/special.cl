@@ -29,8 +29,8 @@ HELPER Wide wide_sum(Wide a, Wide b) {
 }
 
 HELPER Wide wide_quotient(Wide a, Wide b) {
-    real high = quotient(a.high, b.high), rest = fma(-high, b.high, a.high);
-    return wide_sum(high, (rest + fma(-high, b.low, a.low)) * reciprocal(b.high));
+    real high = quotient(a.high, b.high), rest = residual(-high, b.high, a.high);
+    return wide_sum(high, (rest + mad(-high, b.low, a.low)) * reciprocal(b.high));
 }
 
 static constant Wide gamma_terms[] = {GAMMA_WIDE_TERMS, {1.0f, 0.0f}};
@@ -78,11 +78,11 @@ BUILTIN real lgamma(real x) {
     if (a < GAMMA_MODERATE) {
         real n = CLANG_BUILTIN(rint)(x);
         Wide inverse = reciprocal_gamma(n, x - n, 1.0f);
-        return 0.0f - fma(inverse.low, reciprocal(inverse.high), log(fabs(inverse.high)));
+        return 0.0f - mad(inverse.low, reciprocal(inverse.high), log(fabs(inverse.high)));
     }
     // Stirling's series, and the reflection formula.
-    real r = reciprocal(a), series = fma(r, stirling_polynomial(r * r), LN_ROOT_2PI_0 - 0.5f);
-    real positive = fma(a - 0.5f, log(a) - 1.0f, series);
+    real r = reciprocal(a), series = mad(r, stirling_polynomial(r * r), LN_ROOT_2PI_0 - 0.5f);
+    real positive = mad(a - 0.5f, log(a) - 1.0f, series);
     return x > 0.0f ? positive : LN_PI_0 - log(fabs(a * sinpi(a))) - positive;
 }
 

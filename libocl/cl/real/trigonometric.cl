@@ -22,8 +22,8 @@ HELPER Angle reduce_huge(real magnitude) {
     Bits carried = mul_hi(m, window[2]), low = m * window[1] + carried;
     Bits high = m * window[0] + mul_hi(m, window[1]) + (low < carried);
     SignedBits fraction = (SignedBits)(high << 2) >> 2;
-    real most = fraction, tail = fma(low, power_of_two(-REAL_BITS), fraction - (SignedBits)most);
-    real rest = fma(most, HALF_PI_0, fma(most, HALF_PI_1, tail * HALF_PI_0));
+    real most = fraction, tail = mad(low, power_of_two(-REAL_BITS), fraction - (SignedBits)most);
+    real rest = mad(most, HALF_PI_0, mad(most, HALF_PI_1, tail * HALF_PI_0));
     return (Angle){(high - fraction) >> (REAL_BITS - 2), rest * power_of_two(2 - REAL_BITS)};
 }
 
@@ -33,20 +33,20 @@ HELPER Angle reduce_huge(real magnitude) {
 HELPER Angle reduce_radians(real magnitude) {
     if (magnitude >= HUGE_ANGLE && magnitude < INFINITY)
         return reduce_huge(magnitude);
-    real sum = fma(magnitude, TWO_OVER_PI_0, ROUNDER), n = ROUNDER - sum;
-    real rest = fma(n, HALF_PI_2, fma(n, HALF_PI_1, fma(n, HALF_PI_0, magnitude)));
+    real sum = mad(magnitude, TWO_OVER_PI_0, ROUNDER), n = ROUNDER - sum;
+    real rest = mad(n, HALF_PI_2, residual(n, HALF_PI_1, residual(n, HALF_PI_0, magnitude)));
     return (Angle){low_bits(sum), rest};
 }
 
 HELPER Angle reduce_half_turns(real magnitude) {
-    real within_turn = fma(-2.0f, trunc(0.5f * magnitude), magnitude);
-    real sum = fma(within_turn, 2.0f, ROUNDER), rest = fma(ROUNDER - sum, 0.5f, within_turn);
-    return (Angle){low_bits(sum), fma(rest, 2.0f * HALF_PI_0, rest * (2.0f * HALF_PI_1))};
+    real within_turn = mad(-2.0f, trunc(0.5f * magnitude), magnitude);
+    real sum = mad(within_turn, 2.0f, ROUNDER), rest = mad(ROUNDER - sum, 0.5f, within_turn);
+    return (Angle){low_bits(sum), mad(rest, 2.0f * HALF_PI_0, rest * (2.0f * HALF_PI_1))};
 }
 
 HELPER real sine(Angle angle) {
     real x = angle.rest, t = x * x;
-    real odd = fma(t * sin_polynomial(t), x, x), even = fma(t, cos_polynomial(t), 1.0f);
+    real odd = mad(t * sin_polynomial(t), x, x), even = mad(t, cos_polynomial(t), 1.0f);
     return flip_sign(angle.quadrant & 1 ? even : odd, angle.quadrant << 30);
 }
 
@@ -83,8 +83,8 @@ BUILTIN real tanpi(real x) {
 
 // asin(a) up to a = 1/2, and acos(a) / 2 beyond.
 HELPER real asin_reduced(real a) {
-    real t = a > 0.5f ? fma(a, -0.5f, 0.5f) : a * a, x = a > 0.5f ? root(t) : a;
-    return fma(t * asin_polynomial(t), x, x);
+    real t = a > 0.5f ? mad(a, -0.5f, 0.5f) : a * a, x = a > 0.5f ? root(t) : a;
+    return mad(t * asin_polynomial(t), x, x);
 }
 
 // `count` right angles less `angle`.
@@ -103,7 +103,7 @@ BUILTIN real acos(real x) {
     return fabs(x) > 0.5f ? outer : complement(1.0f, copysign(reduced, x));
 }
 
-HELPER real atan_reduced(real x) { return fma(x * x * atan_polynomial(x * x), x, x); }
+HELPER real atan_reduced(real x) { return mad(x * x * atan_polynomial(x * x), x, x); }
 
 BUILTIN real atan(real x) {
     real a = fabs(x), reduced = atan_reduced(a > 1.0f ? reciprocal(a) : a);

@@ -140,7 +140,7 @@ fn capability(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => MAX_TYPE_ALIGNMENT.into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => (device::CACHE_LINE_BYTES as u32).into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => device.cache_bytes().into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => u64::from(device.gpu.model.data_cache_bytes()).into(),
         CL_DEVICE_LOCAL_MEM_TYPE => CL_LOCAL.into(),
         CL_DEVICE_LOCAL_MEM_SIZE => descriptor.local_bytes.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),

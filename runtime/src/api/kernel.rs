@@ -151,13 +151,14 @@ pub fn work_group_info(
         (Some(device), _) | (None, [device]) => device,
         (None, _) => return Err(Error::InvalidDevice),
     };
-    let code = &kernel.executable(device).ok_or(Error::InvalidDevice)?.kernel;
+    let executable = kernel.executable(device).ok_or(Error::InvalidDevice)?;
+    let code = &executable.kernel;
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => {
             let required = code.signature.required_local_size.map(|sizes| {
                 sizes.into_iter().fold(1, |items: usize, size| items.saturating_mul(size as usize))
             });
-            required.unwrap_or(usize::MAX).min(device.max_group_size).into()
+            required.unwrap_or(usize::MAX).min(device.group_limit(executable)).into()
         }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let sizes = code.signature.required_local_size.unwrap_or_default();

@@ -66,7 +66,7 @@ fn work(queue: &Queue, kernel: &Kernel, request: Request) -> Result<Work> {
     let ids_fit = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
     require(ids_fit, Error::InvalidGlobalOffset)?;
 
-    let limit = queue.device().max_group_size as u64;
+    let limit = queue.device().group_limit(executable) as u64;
     let required = code.signature.required_local_size.map(|sizes| sizes.map(u64::from));
     let local = match local.or(required) {
         Some(local) => {

@@ -50,14 +50,15 @@ impl Description {
     fn layout(&self, chip: Chip, tiling: Tiling) -> Layout {
         let kind = match self.image_type {
             ImageType::Buffer => SurfaceType::Buffer,
-            ImageType::Line | ImageType::LineArray => SurfaceType::Image1d,
-            ImageType::Plane | ImageType::PlaneArray => SurfaceType::Image2d,
             ImageType::Volume => SurfaceType::Image3d,
+            _ => SurfaceType::Image2d,
         };
-        let size = self.size.map(|texels| texels as u32);
+        let [width, height, depth] = self.size.map(|texels| texels as u32);
+        let is_lines = self.image_type == ImageType::LineArray;
+        let size = if is_lines { [width, depth, 1] } else { [width, height, depth] };
         let mut layout = Layout::new(chip.generation(), kind, self.format.surface, tiling, size);
         // Even with one layer, so that the sampler takes the last coordinate for a layer.
-        layout.array = self.image_type.is_array();
+        layout.array = self.image_type == ImageType::PlaneArray;
         layout
     }
 
@@ -104,12 +105,12 @@ impl Description {
 impl Image {
     /// Where a region lies in the storage.
     pub fn block(&self, region: Region) -> Result<Block> {
-        let slice = self.layout.slice_pitch() as usize;
+        let (row, slice) = (self.layout.pitch as usize, self.layout.slice_pitch() as usize);
         let pitches = match self.description.image_type {
             ImageType::Buffer | ImageType::Line => self.description.pitches,
             // Applications differ on which pitch steps through a 1D array's layers.
-            ImageType::LineArray => [slice; 2],
-            _ => [self.layout.pitch as usize, slice],
+            ImageType::LineArray => [row; 2],
+            _ => [row, slice],
         };
         self.description.block(region, pitches)
     }
@@ -131,11 +132,9 @@ impl Memory {
         {
             return Ok(Self::new(request, storage, size, Some(Image { description, layout })));
         }
-        // This flag asks for an image that is cheap to map.
-        let layout = match request.flags & CL_MEM_ALLOC_HOST_PTR {
-            0 => description.fastest_layout(chip),
-            _ => description.layout(chip, Tiling::Linear),
-        };
+        // The flag asks for an image that is cheap to map. Only a linear one suits every chip.
+        let is_linear = request.flags & CL_MEM_ALLOC_HOST_PTR != 0 || devices.iter().any(|device| device.gpu.model.chip != chip);
+        let layout = if is_linear { description.layout(chip, Tiling::Linear) } else { description.fastest_layout(chip) };
         // The sampler may read on past a linear image (ICL PRM volume 5, "Surface Padding").
         let padding = if layout.tiling == Tiling::Linear { CACHE_LINE_BYTES } else { 0 };
         let (size, host) = (layout.bytes() as usize, request.host);
@@ -176,13 +175,15 @@ impl Memory {
 
     /// The image as a kernel on a device of the context gets it.
     pub fn image_argument(&self, engine: usize, access: ImageAccess) -> Result<ImageArgument> {
-        let &Image { description: Description { format, .. }, mut layout } = self.as_image()?;
+        let &Image { description: Description { format, size, .. }, mut layout } = self.as_image()?;
         if access == ImageAccess::WriteOnly {
             layout.format = format.for_writing();
         }
         Ok(ImageArgument {
             span: self.span(engine),
             layout,
+            access,
+            size: size.map(|texels| texels as u32),
             channel_order: format.order as u16,
             channel_type: format.channel_type as u16,
         })

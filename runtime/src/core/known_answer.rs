@@ -4,10 +4,10 @@
 //! value of its mirror image in the group. A group is two and a half threads.
 
 use cruller_gen::batch::{self, Argument, Batch, Executable, Launch, Range, Workspace};
-use cruller_gen::chip::Generation;
+use cruller_gen::chip::{Chip, Workaround};
 use cruller_gen::gem::{Buffer, Context, Zone};
 use cruller_gen::isa::message::{Access, LOCAL_MEMORY, Message, Space};
-use cruller_gen::isa::{self, Instruction, Opcode, Register, Type};
+use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, Type};
 use cruller_gen::program::{self, ArgumentKind, Constant, Kernel, Program, Signature, Surface};
 
 use crate::device::Device;
@@ -35,7 +35,7 @@ pub enum Failure {
 pub fn check(device: &Device) -> Result<(), Failure> {
     let mut is_trusted = lock(device.is_trusted.get());
     if !*is_trusted {
-        let kernel = kernel(device.gpu.generation())?;
+        let kernel = kernel(device.gpu.model.chip)?;
         judge(&run(device, kernel)?.ok_or(Failure::Hung)?)?;
         *is_trusted = true;
     }
@@ -80,7 +80,7 @@ fn run(device: &Device, kernel: Kernel) -> Result<Option<Vec<u32>>, batch::Error
     Ok(batch.ran_to_end().then(|| values.collect()))
 }
 
-fn kernel(generation: Generation) -> Result<Kernel, isa::Error> {
+fn kernel(chip: Chip) -> Result<Kernel, isa::Error> {
     let argument = |kind| program::Argument {
         kind,
         name: String::new(),
@@ -93,7 +93,7 @@ fn kernel(generation: Generation) -> Result<Kernel, isa::Error> {
         [ArgumentKind::GlobalBuffer, ArgumentKind::Value { bytes: 4 }].map(argument).into();
     Ok(Kernel {
         signature: Signature { arguments, ..Signature::default() },
-        code: isa::assemble(generation, &instructions(generation)?).map_err(|at| at.error)?,
+        code: isa::assemble(chip.generation(), &instructions(chip)?).map_err(|at| at.error)?,
         simd: SIMD.into(),
         constants: vec![Constant::Value { argument: 1, dword: 0 }],
         local_id_dimensions: 1,
@@ -110,7 +110,7 @@ fn kernel(generation: Generation) -> Result<Kernel, isa::Error> {
 
 /// The barrier and the end of the thread follow `emit_barrier` and `emit_cs_terminate` in Mesa's
 /// `brw` compiler.
-fn instructions(generation: Generation) -> Result<Vec<Instruction>, isa::Error> {
+fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
     use Opcode::{Add, And, Mov, Mul, Shl};
 
     let dwords = |register| Register::grf(register, Type::UD);
@@ -123,11 +123,11 @@ fn instructions(generation: Generation) -> Result<Vec<Instruction>, isa::Error> 
     let [local_id, global_id, own_place, own_value, mirror_place, output_place, output] =
         [4, 6, 8, 10, 12, 14, 16].map(dwords);
     let [fence, barrier, last] = [18, 19, 127].map(dwords);
-    let barrier_id_mask: u32 =
-        if generation == Generation::Gen9 { 0x8f00_0000 } else { 0x7f00_0000 };
+    let barrier_id_mask = chip.facts().barrier_id_mask;
+    let surface = if chip.needs(Workaround::FenceLocalMemory) { LOCAL_MEMORY } else { 0 };
 
     let send = |lanes, response: Register, payload, message: Message| {
-        Ok(Instruction::send(lanes, response, payload, None, message.pack(generation, false)?))
+        Ok(Instruction::send(lanes, response, payload, None, message.pack(chip.generation(), false)?))
     };
     let untyped = |access, surface| Message::Untyped {
         access,
@@ -136,14 +136,16 @@ fn instructions(generation: Generation) -> Result<Vec<Instruction>, isa::Error> 
         channels: 1,
     };
     let signed = |register: Register| register.retyped(Type::D);
-    Ok(vec![
+    let local_offset = Register::grf_at(2, Type::UW).scalar();
+    let start = Instruction::unary(Mov, 1, Register::arf(Arf::State, 0, 2, Type::UW), local_offset).unmasked();
+    let body = [
         Instruction::unary(Mov, SIMD, local_id, local_id_words),
         Instruction::binary(Mul, 1, first_id, group, GROUP_ITEMS as u16).unmasked(),
         Instruction::binary(Add, SIMD, global_id, local_id, first_id.scalar()),
         Instruction::binary(Shl, SIMD, own_place, local_id, 2u32),
         Instruction::binary(Add, SIMD, own_value, global_id, seed),
         send(SIMD, null, own_place, untyped(Access::Write, LOCAL_MEMORY))?,
-        send(1, fence, header, Message::Fence { commit: true, flushes: 0, surface: 0 })?.unmasked(),
+        send(1, fence, header, Message::Fence { commit: true, flushes: 0, surface })?.unmasked(),
         Instruction::unary(Mov, 8, null, fence).unmasked(),
         Instruction::unary(Mov, 8, barrier, 0u32).unmasked(),
         Instruction::binary(And, 1, dword(19, 2), barrier_id, barrier_id_mask).unmasked(),
@@ -161,7 +163,8 @@ fn instructions(generation: Generation) -> Result<Vec<Instruction>, isa::Error> 
         send(SIMD, null, output_place, untyped(Access::Write, 0))?,
         Instruction::unary(Mov, 8, last, header).unmasked(),
         send(8, null, last, Message::EndOfThread)?.unmasked(),
-    ])
+    ];
+    Ok(chip.needs(Workaround::CopyLocalOffset).then_some(start).into_iter().chain(body).collect())
 }
 
 #[cfg(test)]

@@ -4,15 +4,10 @@ use cruller_gen::chip::Generation;
 use cruller_gen::state::LocalSize;
 use opencl_sys::*;
 
-const KIB: u64 = 1 << 10;
 const GIB: u64 = 1 << 30;
 
-const IEEE_754: cl_device_fp_config = CL_FP_DENORM
-    | CL_FP_INF_NAN
-    | CL_FP_FMA
-    | CL_FP_ROUND_TO_NEAREST
-    | CL_FP_ROUND_TO_ZERO
-    | CL_FP_ROUND_TO_INF;
+const ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+const IEEE_754: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_FMA | ROUNDING;
 
 pub struct VectorWidths {
     pub char: u32,
@@ -42,8 +37,6 @@ pub struct Descriptor {
     pub max_global_bytes: u64,
     /// The largest raw surface, and so the largest buffer.
     pub max_surface_bytes: u64,
-    /// For GT1 to GT4.
-    pub cache_bytes_by_gt: [u64; 4],
     pub local_bytes: u64,
     pub max_parameter_bytes: usize,
     pub max_constant_arguments: u32,
@@ -61,11 +54,11 @@ const COMMON: Descriptor = Descriptor {
     // A work-item is one lane, so vectors gain nothing but in narrow types, which they move by
     // dwords.
     vector_widths: VectorWidths { char: 4, short: 2, int: 1, long: 1, float: 1, double: 1 },
-    single_precision: CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST,
+    // Gen7's `fma` is right, but in software. For doubles, OpenCL demands the flag even so.
+    single_precision: CL_FP_INF_NAN | ROUNDING | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     double_precision: IEEE_754,
     max_global_bytes: 2 * GIB,
     max_surface_bytes: GIB,
-    cache_bytes_by_gt: [128 * KIB; 4],
     local_bytes: LocalSize::MAX_BYTES as u64,
     // Room for 128 images and 16 other arguments.
     max_parameter_bytes: 1152,
@@ -79,23 +72,30 @@ const COMMON: Descriptor = Descriptor {
         | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
 };
 
-const GEN9: Descriptor = Descriptor {
-    single_precision: IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-    max_global_bytes: 8 * GIB,
-    // A surface can have 4 GiB (Mesa, `isl.c`). With half that, no negative offset wraps into one.
-    max_surface_bytes: 2 * GIB,
-    // 64 ways of 2 KiB in each of 2, 4, 8 or 12 banks (Mesa, `intel_l3_config.c` and
-    // `intel_device_info.c`).
-    cache_bytes_by_gt: [256 * KIB, 512 * KIB, 1024 * KIB, 1536 * KIB],
-    images: ImageLimits { volume_side: 16384, ..COMMON.images },
+const GEN8: Descriptor = Descriptor {
+    single_precision: COMMON.single_precision | IEEE_754,
+    // A buffer must be able to take a quarter.
+    max_global_bytes: 4 * GIB,
     ..COMMON
 };
 
+const GEN9: Descriptor = Descriptor {
+    max_global_bytes: 8 * GIB,
+    // A surface can have 4 GiB (Mesa, `isl.c`). With half that, no negative offset wraps into one.
+    max_surface_bytes: 2 * GIB,
+    images: ImageLimits { volume_side: 16384, ..COMMON.images },
+    ..GEN8
+};
+
+const GEN11: Descriptor = Descriptor { double_precision: IEEE_754 | CL_FP_SOFT_FLOAT, ..GEN9 };
+
 impl Descriptor {
-    pub fn of(generation: Generation) -> Option<Self> {
+    pub fn of(generation: Generation) -> Self {
         match generation {
-            Generation::Gen9 => Some(GEN9),
-            Generation::Gen7 | Generation::Gen75 | Generation::Gen8 | Generation::Gen11 => None,
+            Generation::Gen7 | Generation::Gen75 => COMMON,
+            Generation::Gen8 => GEN8,
+            Generation::Gen9 => GEN9,
+            Generation::Gen11 => GEN11,
         }
     }
 }

@@ -6,6 +6,7 @@ mod descriptor;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use cruller_gen::batch::Executable;
 use cruller_gen::command::Simd;
 use cruller_gen::fork::{PerProcess, Process};
 use cruller_gen::gem::Gpu;
@@ -25,7 +26,7 @@ pub struct Device {
     pub gpu: Arc<Gpu>,
     pub descriptor: Descriptor,
     pub clock: Clock,
-    /// Every kernel can have groups this large, even one compiled for the narrowest SIMD width.
+    /// Even a kernel of the narrowest SIMD width can have groups this large, if its arguments fit.
     pub max_group_size: usize,
     pub global_bytes: u64,
     pub max_buffer_bytes: u64,
@@ -43,7 +44,7 @@ impl Kind for Device {
 
 impl Device {
     pub fn new(gpu: Arc<Gpu>) -> Option<Self> {
-        let descriptor = Descriptor::of(gpu.generation())?;
+        let descriptor = Descriptor::of(gpu.generation());
         let group_items = gpu.max_group_threads() * Simd::Simd8.lanes();
         // The rest is left to the system, and to the driver's own objects.
         let global_bytes = installed_bytes().min(gpu.address_space_bytes) / 4 * 3;
@@ -84,9 +85,9 @@ impl Device {
         }
     }
 
-    /// The part of L3 that caches data.
-    pub fn cache_bytes(&self) -> u64 {
-        self.descriptor.cache_bytes_by_gt[usize::from(self.gpu.model.gt) - 1]
+    /// The most work-items in one of a kernel's groups.
+    pub fn group_limit(&self, executable: &Executable) -> usize {
+        self.max_group_size.min(1 << executable.max_group_items.ilog2())
     }
 }
 

@@ -22,7 +22,7 @@ const INERT: [(u32, Generation, Generation); 19] = [
     (0x7000, Gen8, Gen11),  // CACHE_MODE_0
     (0x7004, Gen8, Gen11),  // CACHE_MODE_1
     (GT_MODE, Gen8, Gen9),
-    (0x731c, Gen9, Gen11),  // SLICE_COMMON_ECO_CHICKEN1
+    (GLK_BARRIER_MODE, Gen9, Gen11),
     (0xb0a4, Gen11, Gen11), // TCCNTLREG
     (0xe18c, Gen11, Gen11), // SAMPLER_MODE
     (0xe194, Gen11, Gen11), // HALF_SLICE_CHICKEN7

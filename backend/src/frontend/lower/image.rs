@@ -32,7 +32,7 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     /// Lowers a primitive such as `load_image2d_t`: what follows the first word only tells C's
-    /// declarations apart. Coordinates are vectors of a column, a row and a slice or layer.
+    /// declarations apart. Coordinates are those of the surface, in a vector of three.
     pub(super) fn image_primitive(
         &mut self,
         call: llvm::Value<'m>,
@@ -70,7 +70,7 @@ impl<'m> Lowering<'_, 'm> {
             _ => return unsupported(call),
         };
         let position = self.scalars(position)?;
-        let coordinates = image_type.axes().iter().filter_map(|&axis| position.get(axis).copied());
+        let coordinates = position.into_iter().take(image_type.surface_dimensions());
         let values: Vec<_> = coordinates.chain(colour).collect();
         Ok(self.build.emit(Op::Image(argument, texel), &values, &self.types(call)?).to_vec())
     }

@@ -12,6 +12,7 @@ fn operation(name: &str) -> Option<Op> {
     Some(match name {
         "reciprocal" => Op::Reciprocal,
         "sqrt" => Op::Sqrt,
+        "residual_single" | "residual_double" => Op::Residual,
         "to_half" => Op::ToHalfBits,
         "from_half" => Op::FromHalfBits,
         "rsqrt" => Op::Rsqrt,

@@ -3,7 +3,7 @@
 mod tables;
 
 use super::field::{self, Field, Runs, Word, moved, same, ternary};
-use super::{Detail, Error, Instruction, Opcode, encode};
+use super::{Arf, Detail, Error, Instruction, Opcode, encode};
 use crate::chip::Generation::{self, Gen7, Gen8, Gen11, Gen75};
 
 /// Marks every instruction that has an 8-byte form and shortens the jumps across them.
@@ -26,6 +26,7 @@ pub fn compact(generation: Generation, instructions: &mut [Instruction]) {
                 jumps.push((index, jip, uip));
             }
             (opcode, _) if opcode.is_branch() && opcode != Opcode::Ret => return,
+            _ if instruction.dst.place.is_arf(Arf::InstructionPointer) => return,
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! Floating-point opcodes.
 
+use cruller_gen::chip::Generation;
 use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Source, Type};
 
 use super::rounding::{Format, Scaled};
@@ -29,6 +30,9 @@ impl Context<'_> {
         let value = match (self.instruction.opcode, self.instruction.detail) {
             (Opcode::Add, _) => add(a, b),
             (Opcode::Mul, _) => multiply(a, b),
+            (Opcode::Mad, _) if self.generation < Generation::Gen8 => {
+                add(format.multiply_add(b, c, 0_f64.copysign(b * c), control), a)
+            }
             (Opcode::Mad, _) => fused(b, c, a),
             (Opcode::Mac, _) => {
                 let accumulator =

@@ -160,12 +160,24 @@ pub fn choose(generation: Generation, instruction: &Instruction) -> Option<Choic
         is_plain && (opcode == Opcode::Mov || opcode == Opcode::Sel && condition.is_none());
     match (first, instruction.detail) {
         _ if copies => by_low_bits(instruction, first == Type::DF),
+        (Type::F | Type::DF, _) if opcode == Opcode::Mad && generation < Generation::Gen8 => {
+            Some(unfused(first, exec_size))
+        }
         (Type::F, Detail::Math(function)) => approximation(function, exec_size),
         (Type::F, _) => floating!(instruction, f32),
         (Type::DF, _) => floating!(instruction, f64),
         (Type::HF, _) => halves(opcode, exec_size),
         _ => None,
     }
+}
+
+/// No source says that Gen7's `mad` rounds once, so it rounds the product too, but does not flush it.
+fn unfused(ty: Type, size: u8) -> Choice {
+    let choice = match ty {
+        Type::F => operation!(size, Arithmetic, f32 => f32, |a, b, c| b * c + a),
+        _ => operation!(size, Arithmetic, f64 => f64, |a, b, c| b * c + a),
+    };
+    Choice { rounds: true, ..choice }
 }
 
 fn approximation(function: MathFunction, size: u8) -> Option<Choice> {
