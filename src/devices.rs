@@ -24,9 +24,7 @@ pub fn list() -> Result<(), Error> {
         let family = format!("{} GT{gt}", chip.facts().code_name);
         let note = if model == chip.default_model() { " (default)" } else { "" };
         let eus = topology.eus();
-        text += &format!(
-            "{chip:<5} {pci_id:#06x}  {family:<17} {eus:>3}  {name}{note}\n"
-        );
+        text += &format!("{chip:<5} {pci_id:#06x}  {family:<17} {eus:>3}  {name}{note}\n");
     }
     io::stdout().write_all(text.as_bytes()).map_err(Error::Output)
 }

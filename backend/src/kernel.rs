@@ -64,10 +64,16 @@ fn compile_at(
     within("bytes of arguments", 4 * payload.constants.len() as u64, MAX_CONSTANT_BYTES)?;
 
     let (conventions, routines) = routine::compile_called(&function, chip, simd)?;
-    let selected = select(&function, &divergence, Target { chip, simd, payload: &payload, routines: &conventions })?;
+    let selected = select(
+        &function,
+        &divergence,
+        Target { chip, simd, payload: &payload, routines: &conventions },
+    )?;
     let surface = payload.surfaces.len() as u8;
     let spilling = if may_spill { Spilling::Allowed { surface } } else { Spilling::Never };
-    let Some(Allocation { placed, spills }) = allocate(selected, chip, spilling)? else { return Ok(None) };
+    let Some(Allocation { placed, spills }) = allocate(selected, chip, spilling)? else {
+        return Ok(None);
+    };
     within("bytes of spilled registers", spills.bytes.into(), MAX_SPILLED_BYTES)?;
     payload.surfaces.extend(spills.use_surface.then_some(Surface::Spills));
     let mut instructions = emit(chip, &placed, &routines).ok_or(Error::OutOfReach)?;

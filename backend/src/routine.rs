@@ -12,9 +12,14 @@ use crate::{Error, soft};
 /// Moving a routine's registers by multiples of this keeps them aligned.
 const ALIGNMENT: u32 = 4 * GRF;
 
-pub fn compile_called(caller: &Function, chip: Chip, simd: u8) -> Result<(Vec<Convention>, Vec<Placed>), Error> {
+pub fn compile_called(
+    caller: &Function,
+    chip: Chip,
+    simd: u8,
+) -> Result<(Vec<Convention>, Vec<Placed>), Error> {
     let callee = |op| if let Op::Call(function) = op { Some(function) } else { None };
-    let called: std::collections::BTreeSet<_> = caller.insts().filter_map(|inst| callee(inst.op)).collect();
+    let called: std::collections::BTreeSet<_> =
+        caller.insts().filter_map(|inst| callee(inst.op)).collect();
     called.into_iter().map(|function| compile(function, chip, simd)).collect()
 }
 
@@ -33,6 +38,7 @@ fn compile(index: usize, chip: Chip, simd: u8) -> Result<(Convention, Placed), E
         unreachable!("a routine has a start and an end")
     };
     let arguments = first.writes().map(|reg| addresses[reg.0]).collect();
-    let results = last.srcs[1..].iter().filter_map(Operand::reg).map(|reg| addresses[reg.0]).collect();
+    let results =
+        last.srcs[1..].iter().filter_map(Operand::reg).map(|reg| addresses[reg.0]).collect();
     Ok((Convention { function: index, link, arguments, results }, Placed { function, addresses }))
 }

@@ -26,7 +26,18 @@ pub enum Generation {
 
 /// A family of GPUs that run the same machine code. Program binaries store the variant's position.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, VariantArray, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    EnumIter,
+    EnumString,
+    VariantArray,
+    Serialize,
+    Deserialize,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Chip {

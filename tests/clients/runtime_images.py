@@ -35,6 +35,32 @@ def holding(value: float) -> cl.Image:
     return cl.Image(CONTEXT, flags, FLOATS, (1, 1), hostbuf=np.full(4, value, np.float32))
 
 
+def two_chips() -> None:
+    """Each device reads images that the other wrote."""
+    devices = CONTEXT.devices[0].platform.get_devices()
+    both = cl.Context(devices)
+    source = """
+        kernel void fill(write_only image3d_t volume, write_only image2d_t plane) {
+            int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+            write_imagef(volume, at, convert_float4(at));
+            write_imagef(plane, (int2)(at.x, 40 * at.z + at.y), convert_float4(at));
+        }
+        kernel void sum(global float4 *out, image3d_t volume, image2d_t plane) {
+            int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+            int row = 40 * at.z + at.y;
+            out[64 * row + at.x] = read_imagef(volume, at) + read_imagef(plane, (int2)(at.x, row));
+        }"""
+    program, size = cl.Program(both, source).build(), (64, 40, 3)
+    z, y, x = np.indices(size[::-1], np.float32)
+    for writer, reader in (devices, devices[::-1]):
+        images = [cl.Image(both, Flags.READ_WRITE, FLOATS, shape) for shape in (size, (64, 120))]
+        queues = [cl.CommandQueue(both, device) for device in (writer, reader)]
+        sums = array.empty(queues[1], (*size[::-1], 4), np.float32)
+        program.fill(queues[0], size, None, *images).wait()
+        program.sum(queues[1], size, None, sums.data, *images)
+        assert (sums.get() == 2 * np.stack([x, y, z, 0 * x], axis=-1)).all()
+
+
 def refused(status: int, call: Callable[[], object]) -> None:
     try:
         call()

@@ -71,7 +71,7 @@ fn listings_and_machine_code_cover_every_kernel() {
         assert_contains(&listing, &format!("// {name}: SIMD"));
         assert_eq!(fs::read(isa.join(format!("{name}.isa"))).unwrap(), kernel.code);
     }
-    assert_iga_agrees(&isa);
+    assert_iga_agrees(Chip::Skl, &isa);
 }
 
 #[test]
@@ -108,5 +108,4 @@ fn bad_requests_are_refused() {
     assert_eq!(fs::read_to_string(folder.path().join(FILE)).unwrap(), FILL);
     cruller(&["compile", "--device", "skl", "/absent.cl"]).complains(1, "cannot read /absent.cl");
     cruller(&["compile", "--device", "pentium", FILE]).complains(2, "no chip has this name");
-    cruller(&["compile", "--device", "hsw", FILE]).complains(2, "does not support Haswell");
 }

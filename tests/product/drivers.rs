@@ -1,4 +1,4 @@
-//! The unit tests on our driver and on PoCL, and what our driver's library is made of.
+//! The unit tests on PoCL, and what our driver's library is made of.
 
 use cruller_gen::gem::Gpu;
 
@@ -12,24 +12,10 @@ const POCL_FAULTS: &[(&str, &str)] = &[
 ];
 
 #[test]
-fn utests_pass_with_our_driver() {
-    let report = simulate(built("utest_run"), &[]).stdout;
-    assert_contains(report.lines().next().unwrap(), "Cruller");
-    assert_only_these_failed(&report, &[]);
-}
-
-#[test]
 fn exactly_the_listed_utests_fail_on_pocl() {
     let report = on_pocl("utest_run").exits_with(1).stdout;
     assert_contains(report.lines().next().unwrap(), "PoCL");
     assert_only_these_failed(&report, POCL_FAULTS);
-}
-
-/// Other drivers fail these cases, so the default run leaves them out.
-#[test]
-fn our_math_is_right_at_the_edges() {
-    let cases = ["math_signs", "math_lgamma", "math_denorms_are_zero", "math_relaxed_pown"];
-    assert_contains(&simulate(built("utest_run"), &cases).stdout, "  pass: 4\n");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Tests of the built product, used as a user would use it. They need `./x build` first.
 
+mod chips;
 mod clients;
 mod compile;
 mod demo;
 mod drivers;
 mod faults;
-mod floats;
+mod forms;
 mod identity;
 mod intel;
 mod mesa;

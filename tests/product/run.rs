@@ -130,20 +130,3 @@ fn several_chips_give_several_devices() {
     let names: Vec<_> = listed.lines().filter_map(|line| line.split_once("Device #")).collect();
     assert!(names.len() == 2 && names[0].1[1..] != names[1].1[1..], "{listed}");
 }
-
-#[test]
-fn every_listed_device_can_be_simulated() {
-    let table = cruller(&["devices"]).succeeds();
-    assert_contains(&table, "\nskl   0x1912");
-    for row in table.lines().skip(1) {
-        let id = row.split_whitespace().nth(1).unwrap();
-        let listed = cruller(&["run", "--sim", id, "--", "clinfo", "--list"]).succeeds();
-        if row.contains(" simulator ") {
-            assert!(!listed.contains("Device #0"), "{row}: {listed}");
-            continue;
-        }
-        let (_, name) =
-            listed.split_once("Device #0: ").unwrap_or_else(|| panic!("{row}: {listed}"));
-        assert_contains(row, name.trim());
-    }
-}

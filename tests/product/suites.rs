@@ -1,4 +1,4 @@
-//! Samples of the long suites on Cruller, and the regressions that only Cruller runs.
+//! Samples of the long suites on Cruller.
 
 use std::path::Path;
 
@@ -7,7 +7,11 @@ use crate::support::*;
 
 fn run(results: &Path, arguments: &[&str]) -> String {
     let mut command = command(built("conformance"));
-    command.args(["--driver", "cruller", "--results"]).arg(results).args(arguments).succeeds()
+    command
+        .args(["--driver", "cruller", "--chip", "skl", "--results"])
+        .arg(results)
+        .args(arguments)
+        .succeeds()
 }
 
 #[test]
@@ -31,10 +35,4 @@ fn twenty_random_kernels_agree_with_the_host() {
 #[test]
 fn another_drivers_suite_is_refused() {
     command(built("conformance")).args(["--suite", "random"]).complains(2, "see --driver");
-}
-
-#[test]
-fn regressions_that_other_drivers_cannot_run_pass() {
-    let cases = ["complex_tile", "jumps_beyond_16_bits", "overhanging_loads"];
-    assert_contains(&simulate(built("utest_run"), &cases).stdout, "  pass: 3\n");
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cruller_gen::chip::Generation;
+use cruller_gen::chip::{Chip, Generation};
 use cruller_gen::{isa, simulator};
 
 pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
@@ -108,27 +108,36 @@ pub struct Simulated {
 /// that iga64 reads every kernel that ran as we do.
 #[track_caller]
 pub fn simulate(program: impl AsRef<OsStr>, arguments: &[&str]) -> Simulated {
+    simulate_on(Chip::Skl, program, arguments)
+}
+
+#[track_caller]
+pub fn simulate_on(chip: Chip, program: impl AsRef<OsStr>, arguments: &[&str]) -> Simulated {
     let (folder, kernels) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let stdout = cruller(&["run", "--sim", "skl", "--strict", "--stats", "stats.jsonl", "--"])
-        .arg(program)
-        .args(arguments)
-        .current_dir(&folder)
-        .env("XDG_CACHE_HOME", folder.path())
-        .env(simulator::KERNEL_FOLDER, kernels.path())
-        .env(simulator::NO_EXCUSES, "1")
-        .succeeds();
-    assert_iga_agrees(kernels.path());
+    let stdout =
+        cruller(&["run", "--sim", &chip.to_string(), "--strict", "--stats", "stats.jsonl", "--"])
+            .arg(program)
+            .args(arguments)
+            .current_dir(&folder)
+            .env("XDG_CACHE_HOME", folder.path())
+            .env(simulator::KERNEL_FOLDER, kernels.path())
+            .env(simulator::NO_EXCUSES, "1")
+            .succeeds();
+    assert_iga_agrees(chip, kernels.path());
     let stats = fs::read_to_string(folder.path().join("stats.jsonl")).unwrap();
     let launches = stats.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     Simulated { stdout, launches }
 }
 
+/// iga64 lacks Gen7, whose code differs from Haswell's only in its messages, the unit of a `jmpi`
+/// and the counting of doubles. So both read it as Haswell's.
 #[track_caller]
-pub fn assert_iga_agrees(folder: &Path) {
+pub fn assert_iga_agrees(chip: Chip, folder: &Path) {
+    let generation = chip.generation().max(Generation::Gen75);
     let paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty(), "there are no kernels to check");
     for path in paths {
-        if let Err(error) = isa::iga::compare(Generation::Gen9, &fs::read(&path).unwrap()) {
+        if let Err(error) = isa::iga::compare(generation, &fs::read(&path).unwrap()) {
             panic!("{}: {error}", path.display());
         }
     }

@@ -139,3 +139,9 @@ kernel void uniform_addresses(global uint *out, uint value) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 13) out[3 * group + 2] = cell;
 }
+
+// The arguments overlap, and the pointers go through memory.
+kernel void overlapping_counters(global uint *part, global uint *whole, global uint *again, global uint *missing) {
+    global uint *volatile places[] = {part, whole, again, missing};
+    atomic_inc(places[ID % 3] + ID / 3 % 2 * (ID % 3 ? 255 : 1));
+}

@@ -10,7 +10,12 @@ use crate::machine::{Function, GRF, GRF_COUNT, Reg};
 const DWORDS_PER_GRF: usize = GRF as usize / 4;
 
 /// Gives each register's byte offset, or `None` if they do not fit the first `available`.
-pub fn assign(function: &Function, liveness: &Liveness, tuples: &[Vec<Reg>], available: u32) -> Option<Vec<u32>> {
+pub fn assign(
+    function: &Function,
+    liveness: &Liveness,
+    tuples: &[Vec<Reg>],
+    available: u32,
+) -> Option<Vec<u32>> {
     let mut file = RegisterFile {
         function,
         lives: &liveness.any,

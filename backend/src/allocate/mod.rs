@@ -25,7 +25,9 @@ pub struct Allocation {
 pub enum Spilling {
     Never,
     /// To the hardware's scratch space, or if that is too small to the surface with this index.
-    Allowed { surface: u8 },
+    Allowed {
+        surface: u8,
+    },
 }
 
 /// What each thread spills.
@@ -40,7 +42,11 @@ pub struct Spills {
 const HEADROOM: u32 = 8;
 
 /// Gives `None` if the function does not fit.
-pub fn allocate(mut function: Function, chip: Chip, spilling: Spilling) -> Result<Option<Allocation>, Error> {
+pub fn allocate(
+    mut function: Function,
+    chip: Chip,
+    spilling: Spilling,
+) -> Result<Option<Allocation>, Error> {
     coalesce::coalesce(&mut function);
     let liveness = Liveness::of(&function);
     let available = GRF_COUNT - reserved_registers(chip, &function);
@@ -56,7 +62,9 @@ pub fn allocate(mut function: Function, chip: Chip, spilling: Spilling) -> Resul
         let mut function = function.clone();
         let spills = spill::rewrite(&mut function, &liveness, &victims, chip, surface)?;
         let tuples = tuples::gather(&mut function);
-        if let Some(addresses) = assign::assign(&function, &Liveness::of(&function), &tuples, available) {
+        if let Some(addresses) =
+            assign::assign(&function, &Liveness::of(&function), &tuples, available)
+        {
             check::check(&function, &addresses)?;
             return Ok(Some(Allocation { placed: Placed { function, addresses }, spills }));
         }

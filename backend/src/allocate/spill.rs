@@ -84,7 +84,8 @@ pub fn rewrite(
 ) -> Result<Spills, isa::Error> {
     let (slots, registers) = assign_slots(function, liveness, victims);
     let bytes = registers * GRF;
-    let use_surface = registers > SCRATCH_MESSAGE_REACH || ScratchSize::holding(chip.generation(), bytes).is_none();
+    let use_surface = registers > SCRATCH_MESSAGE_REACH
+        || ScratchSize::holding(chip.generation(), bytes).is_none();
     let frame = use_surface.then_some(Frame { surface, registers });
     let mut outcome = Ok(Spills { bytes, use_surface });
     function.expand(|function, index, inst, code| {
@@ -180,21 +181,38 @@ impl Spiller<'_> {
         let registers = (self.function[reg].bytes / GRF) as u8;
         let (message, header) = match self.frame {
             Some(frame) => {
-                let (space, size) = (Space::Surface(frame.surface), BlockSize::OWords(2 * registers));
-                let message = Message::Block { access, space, size, aligned: true, constant_cache: false };
+                let (space, size) =
+                    (Space::Surface(frame.surface), BlockSize::OWords(2 * registers));
+                let message =
+                    Message::Block { access, space, size, aligned: true, constant_cache: false };
                 (message, self.block_header(frame, slot))
             }
             None => {
                 // Nothing can be put beside r0.
                 let is_joined = access == Access::Write && !self.chip.facts().has_split_send;
-                let header = if is_joined { self.copy_of_header().reg } else { self.function.header };
-                (Message::Scratch { access, registers, offset: slot as u16, dword_channels: false }, header)
+                let header =
+                    if is_joined { self.copy_of_header().reg } else { self.function.header };
+                (
+                    Message::Scratch {
+                        access,
+                        registers,
+                        offset: slot as u16,
+                        dword_channels: false,
+                    },
+                    header,
+                )
             }
         };
         let reg = [reg];
         let (response, data): (&[Reg], &[Reg]) =
             if access == Access::Read { (&reg, &[]) } else { (&[], &reg) };
-        self.code.push(Inst::send(self.chip, message, Lanes::unmasked(16), response, [&[header], data])?);
+        self.code.push(Inst::send(
+            self.chip,
+            message,
+            Lanes::unmasked(16),
+            response,
+            [&[header], data],
+        )?);
         Ok(())
     }
 
@@ -217,7 +235,8 @@ impl Spiller<'_> {
             (Opcode::Add, [offset, number(Type::UD, slot)]),
             (Opcode::Shl, [offset, number(Type::UD, 1)]),
         ] {
-            self.code.push_mut(Inst::new(opcode, Lanes::SCALAR, offset, &sources)).dsts[0].begins = false;
+            self.code.push_mut(Inst::new(opcode, Lanes::SCALAR, offset, &sources)).dsts[0].begins =
+                false;
         }
         header.reg
     }

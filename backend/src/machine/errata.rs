@@ -6,7 +6,11 @@ use cruller_gen::isa::{Detail, Instruction, MathFunction, Opcode, Register, Type
 use super::{FLAG, GRF};
 
 /// What must come between two instructions.
-pub(super) fn between(chip: Chip, previous: &Instruction, next: &Instruction) -> Option<Instruction> {
+pub(super) fn between(
+    chip: Chip,
+    previous: &Instruction,
+    next: &Instruction,
+) -> Option<Instruction> {
     if next.ends_thread() && chip.needs(Workaround::ReadFlagBeforeEnd) {
         let whole = Register { ty: Type::UD, ..FLAG.register() };
         return Some(

@@ -143,7 +143,9 @@ impl Inst {
         let unset = Register::null(Type::UD);
         let whole = |&reg: &Reg| Operand::from(View::new(reg, Type::UD, 1));
         Self {
-            role: Role::Send { split: payloads[0].len() + if split { 0 } else { payloads[1].len() } },
+            role: Role::Send {
+                split: payloads[0].len() + if split { 0 } else { payloads[1].len() },
+            },
             template: lanes.apply(Instruction::send(
                 lanes.count,
                 unset,

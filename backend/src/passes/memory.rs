@@ -71,7 +71,8 @@ pub fn lower_memory(function: &mut Function, address_space: AddressSpace, simd: 
 /// Every buffer into which a kernel can have a pointer.
 fn buffers(function: &Function) -> Vec<Surface> {
     let arguments = function.kernel.iter().flat_map(|kernel| &kernel.signature.arguments);
-    let is_buffer = |kind| matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
+    let is_buffer =
+        |kind| matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
     let buffers = arguments.zip(0..).filter(|(argument, _)| is_buffer(argument.kind));
     buffers.map(|(_, index)| Surface::Argument(index)).chain([Surface::Data]).collect()
 }
@@ -221,12 +222,15 @@ impl Access<'_, '_> {
         for &surface in candidates {
             let build = &mut *self.build;
             let start = build.wide_input(|half| Constant::Address(surface, half));
-            let (offset, bytes) = (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
+            let (offset, bytes) =
+                (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
             let bytes = build.resize(bytes, Type::I64);
             let is_inside = build.cmp(Comparison::Ult, offset, bytes);
-            let (is_first, offset) = (build.and(is_inside, is_open), build.resize(offset, Type::I32));
+            let (is_first, offset) =
+                (build.and(is_inside, is_open), build.resize(offset, Type::I32));
             is_open = build.xor(is_open, is_first);
-            let start = Start::Offset(Target::Surface(surface), build.select(is_first, offset, NOWHERE));
+            let start =
+                Start::Offset(Target::Surface(surface), build.select(is_first, offset, NOWHERE));
             let values = Access { build, start, align: self.align }.send(message, 0, data, results);
             for (found, value) in found.iter_mut().zip(values) {
                 *found = self.build.select(is_first, value, *found);

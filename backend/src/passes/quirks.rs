@@ -10,9 +10,12 @@ pub fn avoid_quirks(function: &mut Function, chip: Chip) {
             Op::Fdiv if chip.needs(Workaround::ScaleLargeDivisor) => {
                 scaled_if(build, inst, |divisor| [2_f32.powi(125).into(), divisor], 0.25)?
             }
-            Op::Fdiv if chip.needs(Workaround::ScaleDenormalDivisor) => {
-                scaled_if(build, inst, |divisor| [divisor, f32::MIN_POSITIVE.into()], 2_f32.powi(32))?
-            }
+            Op::Fdiv if chip.needs(Workaround::ScaleDenormalDivisor) => scaled_if(
+                build,
+                inst,
+                |divisor| [divisor, f32::MIN_POSITIVE.into()],
+                2_f32.powi(32),
+            )?,
             Op::Fmin | Op::Fmax if chip.needs(Workaround::QuietBeforeExtreme) => {
                 let ty = inst.results[0].ty;
                 [0, 1].map(|slot| build.fmul(inst.args[slot], Value::Const(ty, ty.float_bits(1.0))))
@@ -25,9 +28,15 @@ pub fn avoid_quirks(function: &mut Function, chip: Chip) {
 
 /// A division's operands, times `factor` if the first of `pair` is less than the second. `pair`
 /// gets the divisor's magnitude.
-fn scaled_if(build: &mut Builder, division: &Inst, pair: fn(Value) -> [Value; 2], factor: f32) -> Option<[Value; 2]> {
+fn scaled_if(
+    build: &mut Builder,
+    division: &Inst,
+    pair: fn(Value) -> [Value; 2],
+    factor: f32,
+) -> Option<[Value; 2]> {
     let [a, b] = pair(build.unary(Op::Fabs, division.args[1]));
-    let is_extreme = Some(build.cmp(Comparison::Flt, a, b)).filter(|&holds| holds != false.into())?;
+    let is_extreme =
+        Some(build.cmp(Comparison::Flt, a, b)).filter(|&holds| holds != false.into())?;
     let factor = build.select(is_extreme, factor, 1.0_f32);
     Some([0, 1].map(|slot| build.fmul(division.args[slot], factor)))
 }

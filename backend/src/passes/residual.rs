@@ -22,7 +22,8 @@ fn rounding_error(build: &mut Builder, a: Value, b: Value, product: Value) -> Va
         error = build.value(Op::MulAdd, &[x, y, error], ty);
     }
     // The terms mean nothing if they overflow, or if some are so small that they are flushed.
-    let least = Value::Const(ty, ty.float_bits(2_f64.powi(if ty == Type::F32 { -78 } else { -916 })));
+    let least =
+        Value::Const(ty, ty.float_bits(2_f64.powi(if ty == Type::F32 { -78 } else { -916 })));
     let infinity = Value::Const(ty, ty.float_bits(f64::INFINITY));
     let [least, infinity] = [least, infinity].map(|bound| build.top_dword(bound));
     let top = build.top_dword(product);

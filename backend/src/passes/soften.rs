@@ -18,20 +18,35 @@ pub fn soften(function: &mut Function, chip: Chip) -> bool {
     if !splits_doubles && function.insts().all(|inst| routine_for(inst, chip).is_none()) {
         return false;
     }
+    let flushes = !facts.has_single_denormals
+        || function.kernel.as_ref().is_some_and(|kernel| kernel.flushes_denormals);
     function.rewrite(|build, inst| {
+        // Routines keep denormals. The hardware's own conversions do too.
+        let flushed = |build: &mut Builder, value: Value| {
+            let is_arithmetic = value.ty() == Type::F32 && inst.op != Op::FloatToFloat;
+            if flushes && is_arithmetic { build.fadd(value, -0.0_f32) } else { value }
+        };
         let index = routine_for(inst, chip)?;
         let routine = &soft::LIBRARY.functions[index];
-        let args: Vec<Value> = inst.args.iter().flat_map(|&arg| dwords(build, arg)).collect();
+        let args: Vec<Value> = inst
+            .args
+            .iter()
+            .flat_map(|&arg| {
+                let arg = flushed(build, arg);
+                dwords(build, arg)
+            })
+            .collect();
         let ty = inst.results[0].ty;
         let results = if facts.has_goto && routine.insts().count() > MOST_INLINED {
             build.emit(Op::Call(index), &args, &[Type::I32; 2][..ty.bytes() as usize / 4])
         } else {
             splice(build, routine, &args)
         };
-        Some(Values::from_slice(&[match results[..] {
+        let result = match results[..] {
             [low, high] => build.value(Op::Pack, &[low, high], ty),
             _ => build.convert(Op::Bitcast, results[0], ty),
-        }]))
+        };
+        Some(Values::from_slice(&[flushed(build, result)]))
     });
     if splits_doubles {
         retype(function, |ty| ty == Type::F64, move_halves);

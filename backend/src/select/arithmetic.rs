@@ -1,5 +1,6 @@
 //! Operations that the execution unit computes by itself.
 
+use cruller_gen::chip::Workaround;
 use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Predicate, Type};
 
 use super::Selector;
@@ -183,7 +184,9 @@ impl Selector<'_> {
 
     fn math(&mut self, function: MathFunction, ty: Type, result: Var, args: &[Value]) {
         // Integer division is at most SIMD8, without modifiers (IVB PRM volume 4 part 3, math).
-        let (widest, accepts) = if ty.is_float() { (16, Accepts::MODIFIERS) } else { (8, PLAIN) };
+        let widest = if ty.is_float() { 16 } else { 8 };
+        let modifies = ty.is_float() && !self.chip.needs(Workaround::PlainMathSources);
+        let accepts = if modifies { Accepts::MODIFIERS } else { PLAIN };
         let sources: Vec<Operand> = args.iter().map(|&arg| self.source(arg, ty, accepts)).collect();
         let dst = self.define(result).retyped(ty);
         for lanes in self.lanes(result.into()).groups(widest) {

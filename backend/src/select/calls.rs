@@ -37,14 +37,16 @@ impl Selector<'_> {
         let mut pinned = |address, bytes| {
             self.function.new_reg(RegInfo { bytes, per_lane: false, fixed: Some(address) })
         };
-        let [arguments, returned] =
-            [arguments, results].map(|addresses| addresses.iter().map(|&at| pinned(at, size)).collect::<Vec<_>>());
+        let [arguments, returned] = [arguments, results]
+            .map(|addresses| addresses.iter().map(|&at| pinned(at, size)).collect::<Vec<_>>());
         let mut bounds = results.clone();
         bounds.sort_unstable();
         let starts = std::iter::once(*link).chain(bounds.iter().map(|result| result + size));
         let gaps = starts.zip(bounds.iter().copied().chain([GRF_COUNT * GRF]));
-        let changed: Vec<Reg> =
-            gaps.filter(|(start, end)| start < end).map(|(start, end)| pinned(start, end - start)).collect();
+        let changed: Vec<Reg> = gaps
+            .filter(|(start, end)| start < end)
+            .map(|(start, end)| pinned(start, end - start))
+            .collect();
 
         for (&reg, &arg) in arguments.iter().zip(&inst.args) {
             self.copy(lanes, View::new(reg, Type::D, 1), self.operand(arg));

@@ -49,7 +49,9 @@ impl Selector<'_> {
 
     /// Some chips also need the dwords that become doubles spaced like them (the same section, 6).
     pub(super) fn spaced_for_doubles(&mut self, source: Operand) -> Operand {
-        if !self.chip.facts().has_qword_region_rules || source.view().is_none_or(|view| view.stride == 0) {
+        if !self.chip.facts().has_qword_region_rules
+            || source.view().is_none_or(|view| view.stride == 0)
+        {
             return source;
         }
         let lanes = Lanes::masked(self.function.simd);
@@ -60,11 +62,18 @@ impl Selector<'_> {
 
     /// Before Gen8 an immediate has 32 bits.
     pub(super) fn without_wide_immediate(&mut self, source: Operand) -> Operand {
-        if source.ty() != Type::DF || source.view().is_some() || self.chip.generation() >= Generation::Gen8 {
+        if source.ty() != Type::DF
+            || source.view().is_some()
+            || self.chip.generation() >= Generation::Gen8
+        {
             return source;
         }
         let double = self.temporary(Lanes::SCALAR, Type::DF);
-        self.write_halves(Lanes::SCALAR, double, [0, 32].map(|low| ((source.bits() >> low) as u32).into()));
+        self.write_halves(
+            Lanes::SCALAR,
+            double,
+            [0, 32].map(|low| ((source.bits() >> low) as u32).into()),
+        );
         double.into()
     }
 
@@ -74,7 +83,8 @@ impl Selector<'_> {
         let is_varying = self.divergence.is_varying(result.into());
         // Nor has Gen7 a form for one lane. Its multiply-add need not be fused.
         if !is_varying && !self.chip.facts().has_fused_mad {
-            let [a, b, c] = [0, 1, 2].map(|slot| self.source(args[slot], Type::DF, Accepts::MODIFIERS));
+            let [a, b, c] =
+                [0, 1, 2].map(|slot| self.source(args[slot], Type::DF, Accepts::MODIFIERS));
             let product = self.temporary(Lanes::SCALAR, Type::DF);
             self.emit(Opcode::Mul, Lanes::SCALAR, product, &[a, b]);
             self.compute(Opcode::Add, Type::DF, result, &[product.into(), c]);

@@ -81,7 +81,8 @@ impl Selector<'_> {
     fn typed_header(&mut self) -> Reg {
         let header = self.whole_register(Type::D);
         self.copy(Lanes::unmasked(NARROW_LANES), header, self.operand(0.into()));
-        self.copy(Lanes::SCALAR, header.at(4 * 7), self.operand(0xffff.into())).dsts[0].begins = false;
+        self.copy(Lanes::SCALAR, header.at(4 * 7), self.operand(0xffff.into())).dsts[0].begins =
+            false;
         header.reg
     }
 
@@ -96,10 +97,16 @@ impl Selector<'_> {
     ) -> Result<(), isa::Error> {
         let parts = values.iter().map(|&value| self.payload_part(lanes, value));
         let rows: Vec<Reg> = header.into_iter().chain(parts).collect();
-        let (first, rest) = rows.split_at(if self.chip.facts().has_split_send { 1 } else { rows.len() });
+        let (first, rest) =
+            rows.split_at(if self.chip.facts().has_split_send { 1 } else { rows.len() });
         let [payload, second_payload, response_length] =
             [first, rest, response].map(|rows| rows.len() as u8 * (lanes.count / NARROW_LANES));
-        let lengths = Lengths { header: header.is_some(), payload, second_payload, response: response_length };
+        let lengths = Lengths {
+            header: header.is_some(),
+            payload,
+            second_payload,
+            response: response_length,
+        };
         let descriptor = message.pack_with(self.chip.generation(), lengths)?;
         self.insts.push(Inst::send_packed(descriptor, lanes, response, [first, rest]));
         Ok(())

@@ -33,7 +33,11 @@ pub struct Target<'a> {
     pub routines: &'a [Convention],
 }
 
-pub fn select(source: &ir::Function, divergence: &Divergence, target: Target) -> Result<Function, isa::Error> {
+pub fn select(
+    source: &ir::Function,
+    divergence: &Divergence,
+    target: Target,
+) -> Result<Function, isa::Error> {
     let Target { chip, simd, payload, routines } = target;
     let header = RegInfo { bytes: GRF, per_lane: false, fixed: Some(0) };
     let function = Function { simd, regs: vec![header], blocks: Vec::new(), header: Reg(0) };

@@ -17,7 +17,8 @@ fn words(dwords: View, position: u32) -> View {
 
 impl Selector<'_> {
     pub(super) fn multiply(&mut self, result: Var, a: Value, b: Value) {
-        let (a, b) = if self.as_word(a).is_some() && self.as_word(b).is_none() { (b, a) } else { (a, b) };
+        let (a, b) =
+            if self.as_word(a).is_some() && self.as_word(b).is_none() { (b, a) } else { (a, b) };
         let a = self.register(a, Type::D, PLAIN).into();
         if let Some(word) = self.as_word(b) {
             self.compute(Opcode::Mul, Type::D, result, &[a, word]);
@@ -39,13 +40,16 @@ impl Selector<'_> {
         self.emit(Opcode::Mul, lanes, upper, &[a, high]);
         self.compute(Opcode::Mul, Type::D, result, &[a, low]);
         let sum = words(self.views[result], 1);
-        self.emit(Opcode::Add, lanes, sum, &[sum.into(), words(upper, 0).into()]).dsts[0].begins = false;
+        self.emit(Opcode::Add, lanes, sum, &[sum.into(), words(upper, 0).into()]).dsts[0].begins =
+            false;
     }
 
     /// A value as a word, if it is known to be one.
     fn as_word(&self, value: Value) -> Option<Operand> {
         match self.operand(value) {
-            Operand::Virtual(view) => (view.ty.bytes() == 2 && !view.has_modifier()).then_some(view.into()),
+            Operand::Virtual(view) => {
+                (view.ty.bytes() == 2 && !view.has_modifier()).then_some(view.into())
+            }
             immediate => match immediate.bits() as i32 {
                 0..=0xffff => Some(Operand::immediate(Type::UW, immediate.bits())),
                 -0x8000..0 => Some(Operand::immediate(Type::W, immediate.bits() & 0xffff)),
@@ -65,13 +69,24 @@ impl Selector<'_> {
             for lanes in select.lanes(result.into()).groups(8) {
                 let of_group = |view| Operand::from(view).starting_at(lanes.first);
                 let unmasked = Lanes::unmasked(lanes.count);
-                select.emit(Opcode::Mul, unmasked, Register::accumulator(ty), &[a, low].map(of_group));
+                select.emit(
+                    Opcode::Mul,
+                    unmasked,
+                    Register::accumulator(ty),
+                    &[a, low].map(of_group),
+                );
                 if lanes.first == 0 || !select.chip.needs(Workaround::OneAccumulator) {
-                    select.emit(Opcode::Mach, lanes, dst, &[a.into(), b.into()]).template.acc_write = true;
+                    select
+                        .emit(Opcode::Mach, lanes, dst, &[a.into(), b.into()])
+                        .template
+                        .acc_write = true;
                     continue;
                 }
                 let high = View { repeats: true, ..select.whole_register(ty) };
-                select.emit(Opcode::Mach, unmasked, high, &[a, b].map(of_group)).template.acc_write = true;
+                select
+                    .emit(Opcode::Mach, unmasked, high, &[a, b].map(of_group))
+                    .template
+                    .acc_write = true;
                 select.copy(lanes, dst, high.into());
             }
         });

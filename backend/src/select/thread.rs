@@ -28,7 +28,12 @@ impl Selector<'_> {
         let is_local = |inst: &ir::Inst| matches!(inst.op, Op::Message(Target::Local, _));
         if self.chip.needs(Workaround::CopyLocalOffset) && self.source.insts().any(is_local) {
             let index = View::new(self.function.header, Type::UW, 0).at(2);
-            self.emit(Opcode::Mov, Lanes::SCALAR, Register::arf(Arf::State, 0, 2, Type::UW), &[index.into()]);
+            self.emit(
+                Opcode::Mov,
+                Lanes::SCALAR,
+                Register::arf(Arf::State, 0, 2, Type::UW),
+                &[index.into()],
+            );
         }
     }
 
@@ -79,8 +84,10 @@ impl Selector<'_> {
             Op::GroupId(dimension) => self.header_dword(GROUP_ID_DWORDS[usize::from(dimension)]),
             Op::ThreadId => {
                 let id = self.temporary(Lanes::SCALAR, Type::D);
-                let sources =
-                    [self.header_dword(5).into(), Operand::immediate(Type::D, self.chip.facts().thread_id_mask.into())];
+                let sources = [
+                    self.header_dword(5).into(),
+                    Operand::immediate(Type::D, self.chip.facts().thread_id_mask.into()),
+                ];
                 self.emit(Opcode::And, Lanes::SCALAR, id, &sources);
                 id
             }
@@ -125,7 +132,12 @@ impl Selector<'_> {
         self.emit(Opcode::And, Lanes::SCALAR, request.at(4 * 2), &sources).dsts[0].begins = false;
         if self.chip.needs(Workaround::ResetNotification) {
             let notification = Register::arf(Arf::Notification, 0, 0, Type::UD);
-            let reset = self.emit(Opcode::Mov, Lanes::SCALAR, notification, &[Operand::immediate(Type::UD, 0)]);
+            let reset = self.emit(
+                Opcode::Mov,
+                Lanes::SCALAR,
+                notification,
+                &[Operand::immediate(Type::UD, 0)],
+            );
             reset.template.thread_control = ThreadControl::Switch;
         }
         self.send(Message::Barrier, Lanes::SCALAR, &[], [&[request.reg], &[]])?;

@@ -46,7 +46,8 @@ pub fn multiply_add<'a, 'f>(
     let addend = Long { high: z.significand >> 1, low: c.0.constant(0) };
     let lead = x.exponent + y.exponent + 1 - z.exponent;
     let swaps = lead.is_negative();
-    let (large, small) = (Long::choose(swaps, addend, product), Long::choose(swaps, product, addend));
+    let (large, small) =
+        (Long::choose(swaps, addend, product), Long::choose(swaps, product, addend));
     let sum = large.plus(small.shifted_sticky(swaps.choose(-lead, lead)).negated_if(subtracts));
     let flips = sum.high.is_negative();
     let sum = sum.negated_if(flips);

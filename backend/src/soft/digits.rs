@@ -81,7 +81,8 @@ pub fn root<'a, 'f>(a: Float<'a, 'f>) -> Number<'a, 'f> {
         // A step of Newton's method at most doubles the digits.
         let step = (DIGIT_BITS - 1).min(fraction + 1 - point);
         let slope = scaled(inverse, step - point - 1);
-        let digit = nearest(approximate(remainder(root, point), point + 4).binary(Op::Fmul, slope), ty);
+        let digit =
+            nearest(approximate(remainder(root, point), point + 4).binary(Op::Fmul, slope), ty);
         (root, point) = ((root << step) + digit, point + step);
     }
     let significand = significand(root, remainder(root, point), point);

@@ -58,7 +58,8 @@ fn define(op: Op, ty: Type, count: usize) -> Function {
     let params: Vec<_> = (0..count).map(|_| function.new_var(ty.as_integer())).collect();
     function[BlockId::ENTRY].params.clone_from(&params);
     let build = RefCell::new(Builder::new(&mut function));
-    let args: Vec<_> = params.iter().map(|&param| Float(Number::new(&build, param.into()))).collect();
+    let args: Vec<_> =
+        params.iter().map(|&param| Float(Number::new(&build, param.into()))).collect();
     let result = compute(op, &args).value;
     build.into_inner().exit(Exit::Return(vec![result]));
     split_wide(&mut function);

@@ -139,7 +139,11 @@ impl<'a, 'f> Number<'a, 'f> {
     }
 
     /// The same for several values, where `yes` is seldom needed and so is branched around.
-    pub fn rarely<const N: usize>(self, yes: impl FnOnce() -> [Self; N], no: [Self; N]) -> [Self; N] {
+    pub fn rarely<const N: usize>(
+        self,
+        yes: impl FnOnce() -> [Self; N],
+        no: [Self; N],
+    ) -> [Self; N] {
         let after = {
             let build = &mut *self.build.borrow_mut();
             let rare = build.function.new_block([]);

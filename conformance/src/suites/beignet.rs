@@ -86,7 +86,9 @@ fn cases(_: &Suite, folders: &Folders, chip: Chip) -> Result<Listing, Error> {
 
 fn judge_cruller(output: &str, succeeded: bool) -> Verdict {
     match judge(output, succeeded) {
-        Verdict::Pass if !output.contains(r#"platform_name "Cruller""#) => Verdict::Fail("another driver ran".into()),
+        Verdict::Pass if !output.contains(r#"platform_name "Cruller""#) => {
+            Verdict::Fail("another driver ran".into())
+        }
         verdict => verdict,
     }
 }

@@ -67,7 +67,8 @@ const fn masked(bit: u32, value: bool) -> u32 {
 impl Commands {
     pub fn new(gpu: &Gpu, memory: Span, discard: Span) -> Self {
         let Model { chip, topology, .. } = gpu.model;
-        let threads_per_eu = if chip.needs(Workaround::CountEightThreads) { 8 } else { topology.threads_per_eu };
+        let threads_per_eu =
+            if chip.needs(Workaround::CountEightThreads) { 8 } else { topology.threads_per_eu };
         Self {
             heap: Heap::new(chip, memory),
             model: gpu.model,
@@ -259,7 +260,8 @@ impl Commands {
         let discard = self.discard.clone();
         self.post_sync(PipeControl { post_sync: PostSync::WriteImmediate, ..control }, &discard)?;
         if control.data_cache_flush && self.needs(Workaround::ReadBackAfterFlush) {
-            let load = LoadRegisterMem { register: register::FIRST_INSTANCE, address: discard.location() };
+            let load =
+                LoadRegisterMem { register: register::FIRST_INSTANCE, address: discard.location() };
             self.heap.append(&load, [("address", &discard)])?;
         }
         Ok(())
@@ -269,7 +271,8 @@ impl Commands {
         if self.needs(Workaround::StallBeforePostSync) {
             self.control(stall())?;
         }
-        self.heap.append(&PipeControl { address: place.location(), ..control }, [("address", place)])
+        self.heap
+            .append(&PipeControl { address: place.location(), ..control }, [("address", place)])
     }
 
     /// Writes `value` when all else is done, and pads the batch to a multiple of 8 bytes.

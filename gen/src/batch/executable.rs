@@ -39,12 +39,19 @@ impl Executable {
             if !registers.fit_a_thread() {
                 return Err(Error::TooLarge("registers for its arguments"));
             }
-            let max_group_items = gpu.max_group_threads().min(registers.most_threads(&gpu.model)) * kernel.simd;
+            let max_group_items =
+                gpu.max_group_threads().min(registers.most_threads(&gpu.model)) * kernel.simd;
             let code = memory.part(offset, kernel.code.len() as u64);
             offset += room(kernel) as u64;
             // SAFETY: the memory is new.
             unsafe { code.write(0, &kernel.code) };
-            Ok(Arc::new(Self { kernel: kernel.clone(), max_group_items, simd, code, data: data.clone() }))
+            Ok(Arc::new(Self {
+                kernel: kernel.clone(),
+                max_group_items,
+                simd,
+                code,
+                data: data.clone(),
+            }))
         };
         program.kernels.iter().map(load).collect()
     }

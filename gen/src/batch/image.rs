@@ -25,10 +25,14 @@ pub struct ImageArgument {
 
 impl ImageArgument {
     pub(super) fn state(&self, chip: Chip) -> SurfaceState {
-        let state = self.layout.on(chip.generation()).state(self.span.location(), chip.facts().mocs);
+        let state =
+            self.layout.on(chip.generation()).state(self.span.location(), chip.facts().mocs);
         let leaks_alpha = chip.needs(Workaround::SelectOpaqueAlpha)
             && self.access == ImageAccess::ReadOnly
-            && matches!(self.layout.format, Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM);
+            && matches!(
+                self.layout.format,
+                Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM
+            );
         if leaks_alpha { SurfaceState { alpha: Channel::One, ..state } } else { state }
     }
 

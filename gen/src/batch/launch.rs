@@ -83,18 +83,21 @@ impl Launch {
         let local_size = local_size.ok_or(Error::TooLarge("local memory"))?;
 
         let thread_ids = u64::from(gpu.model.topology.most_thread_ids(gpu.model.chip));
-        let for_every_thread = |memory: &mut _, bytes: u32, zone| match u64::from(bytes) * thread_ids {
-            0 => Ok(None),
-            bytes @ ..=MAX_PRIVATE_BYTES => grow(memory, gpu, bytes, zone).map(Some),
-            _ => Err(Error::TooLarge("private memory")),
-        };
+        let for_every_thread =
+            |memory: &mut _, bytes: u32, zone| match u64::from(bytes) * thread_ids {
+                0 => Ok(None),
+                bytes @ ..=MAX_PRIVATE_BYTES => grow(memory, gpu, bytes, zone).map(Some),
+                _ => Err(Error::TooLarge("private memory")),
+            };
         let private = for_every_thread(&mut workspace.private, kernel.private_bytes, Zone::Any)?;
         let (mut scratch, mut spills) = (None, None);
         if kernel.surfaces.contains(&Surface::Spills) {
             spills = for_every_thread(&mut workspace.scratch, kernel.scratch_bytes, Zone::Low)?;
         } else if kernel.scratch_bytes > 0 {
-            let size = ScratchSize::holding(generation, kernel.scratch_bytes).ok_or(Error::TooLarge("scratch space"))?;
-            scratch = Some(size).zip(for_every_thread(&mut workspace.scratch, size.bytes, Zone::Low)?);
+            let size = ScratchSize::holding(generation, kernel.scratch_bytes)
+                .ok_or(Error::TooLarge("scratch space"))?;
+            scratch =
+                Some(size).zip(for_every_thread(&mut workspace.scratch, size.bytes, Zone::Low)?);
         }
         let mut parts = range.uniform_parts();
         Ok(Self {

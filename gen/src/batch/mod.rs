@@ -247,7 +247,9 @@ impl Batch {
         let (commands, mut relocations) = (&self.commands.heap, Vec::new());
         // SAFETY: only this batch has the heaps' memory.
         unsafe {
-            [commands, &self.surfaces, &self.dynamic].iter().for_each(|heap| heap.store(&mut relocations));
+            [commands, &self.surfaces, &self.dynamic]
+                .iter()
+                .for_each(|heap| heap.store(&mut relocations));
             Ok(context.submit(&commands.memory, commands.bytes(), &self.residency, &relocations)?)
         }
     }

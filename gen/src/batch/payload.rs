@@ -33,7 +33,8 @@ impl Registers {
     /// How many threads the CURBE can serve. It is smaller on Gen7 parts of one subslice (Beignet's
     /// `intel_gpgpu_get_curbe_size_gen7`).
     pub fn most_threads(self, model: &Model) -> u32 {
-        let is_small = model.chip.generation() == Generation::Gen7 && model.topology.subslices() == 1;
+        let is_small =
+            model.chip.generation() == Generation::Gen7 && model.topology.subslices() == 1;
         let room = if is_small { 992 } else { 2016 };
         (room - self.shared).checked_div(self.own).unwrap_or(u32::MAX)
     }
@@ -59,7 +60,13 @@ fn pad(heap: &mut Vec<u32>) {
 
 /// Work-items fill the lanes with X changing fastest. Spare lanes wrap round to ids that exist.
 /// The part of the heap that is `repeated` comes again before each thread's but the first.
-fn append_local_ids(size: [u32; 3], simd: u32, dimensions: u32, repeated: Range<usize>, heap: &mut Vec<u32>) {
+fn append_local_ids(
+    size: [u32; 3],
+    simd: u32,
+    dimensions: u32,
+    repeated: Range<usize>,
+    heap: &mut Vec<u32>,
+) {
     let mut next = [0; 3];
     for thread in 0..size.iter().product::<u32>().div_ceil(simd) {
         if thread > 0 {

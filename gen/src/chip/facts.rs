@@ -84,7 +84,14 @@ const BYT: Facts = Facts {
     l3_credits: Some(0x00d3_0000),
     ..IVB
 };
-const HSW: Facts = Facts { code_name: "Haswell", default_pci_id: 0x0412, has_cross_thread_data: true, thread_id_mask: 0x1ff, l3_credits: Some(0x0061_0000), ..IVB };
+const HSW: Facts = Facts {
+    code_name: "Haswell",
+    default_pci_id: 0x0412,
+    has_cross_thread_data: true,
+    thread_id_mask: 0x1ff,
+    l3_credits: Some(0x0061_0000),
+    ..IVB
+};
 const BDW: Facts = Facts {
     code_name: "Broadwell",
     default_pci_id: 0x1616,
@@ -111,8 +118,15 @@ const CHV: Facts = Facts {
     has_qword_region_rules: true,
     ..BDW
 };
-const SKL: Facts =
-    Facts { code_name: "Skylake", default_pci_id: 0x1912, has_split_send: true, barrier_id_mask: 0x8f00_0000, mocs: mocs::GEN9_CACHED, timestamp_hz: 12_000_000, ..BDW };
+const SKL: Facts = Facts {
+    code_name: "Skylake",
+    default_pci_id: 0x1912,
+    has_split_send: true,
+    barrier_id_mask: 0x8f00_0000,
+    mocs: mocs::GEN9_CACHED,
+    timestamp_hz: 12_000_000,
+    ..BDW
+};
 const KBL: Facts = Facts { code_name: "Kaby Lake", default_pci_id: 0x5917, ..SKL };
 const CFL: Facts = Facts { code_name: "Coffee Lake", default_pci_id: 0x3e92, ..SKL };
 const BXT: Facts = Facts {

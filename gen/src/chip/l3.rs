@@ -24,7 +24,13 @@ impl Model {
             let halves_urb = local_memory && self.chip != Chip::Byt;
             return L3Control {
                 local_memory,
-                urb_ways: if halves_urb { 16 } else if local_memory { 0 } else { 32 },
+                urb_ways: if halves_urb {
+                    16
+                } else if local_memory {
+                    0
+                } else {
+                    32
+                },
                 urb_low_bandwidth: halves_urb,
                 read_only_ways: 16,
                 data_ways: 16,
@@ -55,7 +61,8 @@ impl Model {
     /// The part of L3 that caches data for a kernel without local memory.
     pub fn data_cache_bytes(&self) -> u32 {
         let (banks, generation) = (self.l3_banks(), self.chip.generation());
-        let has_large_ways = generation == Generation::Gen11 || generation == Generation::Gen9 && banks == 1;
+        let has_large_ways =
+            generation == Generation::Gen11 || generation == Generation::Gen9 && banks == 1;
         let L3Control { data_ways, shared_ways, .. } = self.l3_partition(false);
         (data_ways + shared_ways) * banks * if has_large_ways { 4096 } else { 2048 }
     }
@@ -79,7 +86,10 @@ mod tests {
         ] {
             let (model, mut packed) = (Model::find(pci_id).unwrap(), Vec::new());
             for local_memory in [false, true] {
-                model.l3_partition(local_memory).pack(model.chip.generation(), &mut packed).unwrap();
+                model
+                    .l3_partition(local_memory)
+                    .pack(model.chip.generation(), &mut packed)
+                    .unwrap();
             }
             assert_eq!(packed, [plain, with_local_memory], "{pci_id:#06x}");
             assert_eq!(model.data_cache_bytes(), cache_kib << 10, "{pci_id:#06x}");

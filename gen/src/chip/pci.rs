@@ -253,7 +253,10 @@ mod tests {
     fn thread_ids_cover_every_thread() {
         for Model { chip, topology, .. } in Model::all() {
             assert!(topology.thread_ids(chip) >= topology.threads(), "{chip} {topology:?}");
-            assert!(topology.most_thread_ids(chip) >= topology.thread_ids(chip), "{chip} {topology:?}");
+            assert!(
+                topology.most_thread_ids(chip) >= topology.thread_ids(chip),
+                "{chip} {topology:?}"
+            );
         }
     }
 }

@@ -181,7 +181,9 @@ impl Span {
         // SAFETY: the lines are mapped, and every x86-64 processor has both instructions.
         unsafe {
             _mm_mfence();
-            (0..bytes as usize).step_by(LINE_BYTES).for_each(|line| _mm_clflush(self.pointer().add(line)));
+            (0..bytes as usize)
+                .step_by(LINE_BYTES)
+                .for_each(|line| _mm_clflush(self.pointer().add(line)));
             _mm_mfence();
         }
     }

@@ -74,11 +74,19 @@ impl Context {
     ///
     /// # Safety
     /// Nothing else may be using the places of the relocations.
-    pub unsafe fn submit(&self, commands: &Span, bytes: u32, residency: &Residency, relocations: &[Relocation]) -> io::Result<()> {
+    pub unsafe fn submit(
+        &self,
+        commands: &Span,
+        bytes: u32,
+        residency: &Residency,
+        relocations: &[Relocation],
+    ) -> io::Result<()> {
         let batch = commands.buffer();
         let others = residency.buffers.values().filter(|(buffer, _)| buffer.handle != batch.handle);
-        let buffers = others.map(|(buffer, is_written)| (buffer, *is_written)).chain([(batch, false)]);
-        let mut objects: Vec<_> = buffers.clone().map(|(buffer, is_written)| self.entry(buffer, is_written)).collect();
+        let buffers =
+            others.map(|(buffer, is_written)| (buffer, *is_written)).chain([(batch, false)]);
+        let mut objects: Vec<_> =
+            buffers.clone().map(|(buffer, is_written)| self.entry(buffer, is_written)).collect();
         let (own, sorted) = objects.split_last_mut().expect("the batch is listed");
         let presume = |Relocation { place, target, delta }: &Relocation| {
             // Another thread may have learnt of a move since, and the two guesses must agree.
@@ -112,14 +120,19 @@ impl Context {
         };
         // SAFETY: `objects` and `entries` outlive the call.
         unsafe { self.gpu.node.call(ioctl::GEM_EXECBUFFER2, execution) }?;
-        buffers.zip(objects).for_each(|((buffer, _), entry)| buffer.last_location.store(entry.offset, Relaxed));
+        buffers
+            .zip(objects)
+            .for_each(|((buffer, _), entry)| buffer.last_location.store(entry.offset, Relaxed));
         Ok(())
     }
 
     fn entry(&self, buffer: &Buffer, is_written: bool) -> drm_i915_gem_exec_object2 {
         let (offset, placing) = match self.gpu.moves_buffers() {
             true => (buffer.last_location.load(Relaxed), 0),
-            false => (canonical_address(buffer.address()), EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS),
+            false => (
+                canonical_address(buffer.address()),
+                EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS,
+            ),
         };
         let flags = (placing | if is_written { EXEC_OBJECT_WRITE } else { 0 }).into();
         drm_i915_gem_exec_object2 { handle: buffer.handle, offset, flags, ..Default::default() }

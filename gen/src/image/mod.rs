@@ -100,7 +100,11 @@ impl Image {
 
     /// The same bytes for another generation. All agree on a linear image of one level that is not 1D.
     pub fn on(self, generation: Generation) -> Self {
-        Self { generation, arrangement: Arrangement::of(generation, self.kind, self.tiling), ..self }
+        Self {
+            generation,
+            arrangement: Arrangement::of(generation, self.kind, self.tiling),
+            ..self
+        }
     }
 
     /// The memory that an image from [`new`](Self::new) needs.

@@ -26,7 +26,11 @@ impl Instruction {
             let Source::Register(register) = source else { continue };
             let Region { vertical, width, horizontal } = register.region;
             register.region = match register.ty {
-                Type::DF => Region { vertical: vertical.map(|stride| 2 * stride), width: 2 * width, horizontal: 1 },
+                Type::DF => Region {
+                    vertical: vertical.map(|stride| 2 * stride),
+                    width: 2 * width,
+                    horizontal: 1,
+                },
                 _ if horizontal == 0 => Region::SCALAR,
                 _ => Region::new(horizontal, 2, 0),
             };

@@ -54,9 +54,10 @@ BUILTIN real log1p(real x) {
     // The sum has lost the low bits of x, so make f again without it.
     real down = power_of_two(-exponent);
     f = exponent < DIGITS ? mad(x, down, down - 1.0f) : f;
-    // That rounds too, and only this order of the terms leaves room for it in 2 ulp.
-    real small = mad(f * f, log_polynomial(f), exponent * LN_2_1);
-    return log_or_special(sum, copysign(mad(exponent, LN_2_0, f) + small, x));
+    // That rounds too, and leaves room in 2 ulp for only one more rounding.
+    Wide power = wide_product(WIDE(LN_2), exponent), large = wide_sum(power.high, f);
+    real small = mad(f * f, log_polynomial(f), power.low + large.low);
+    return log_or_special(sum, copysign(large.high + small, x));
 }
 
 BUILTIN real cosh(real x) {

@@ -133,8 +133,13 @@ impl Memory {
             return Ok(Self::new(request, storage, size, Some(Image { description, layout })));
         }
         // The flag asks for an image that is cheap to map. Only a linear one suits every chip.
-        let is_linear = request.flags & CL_MEM_ALLOC_HOST_PTR != 0 || devices.iter().any(|device| device.gpu.model.chip != chip);
-        let layout = if is_linear { description.layout(chip, Tiling::Linear) } else { description.fastest_layout(chip) };
+        let is_linear = request.flags & CL_MEM_ALLOC_HOST_PTR != 0
+            || devices.iter().any(|device| device.gpu.model.chip != chip);
+        let layout = if is_linear {
+            description.layout(chip, Tiling::Linear)
+        } else {
+            description.fastest_layout(chip)
+        };
         // The sampler may read on past a linear image (ICL PRM volume 5, "Surface Padding").
         let padding = if layout.tiling == Tiling::Linear { CACHE_LINE_BYTES } else { 0 };
         let (size, host) = (layout.bytes() as usize, request.host);
@@ -175,7 +180,8 @@ impl Memory {
 
     /// The image as a kernel on a device of the context gets it.
     pub fn image_argument(&self, engine: usize, access: ImageAccess) -> Result<ImageArgument> {
-        let &Image { description: Description { format, size, .. }, mut layout } = self.as_image()?;
+        let &Image { description: Description { format, size, .. }, mut layout } =
+            self.as_image()?;
         if access == ImageAccess::WriteOnly {
             layout.format = format.for_writing();
         }

@@ -127,7 +127,13 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
     let surface = if chip.needs(Workaround::FenceLocalMemory) { LOCAL_MEMORY } else { 0 };
 
     let send = |lanes, response: Register, payload, message: Message| {
-        Ok(Instruction::send(lanes, response, payload, None, message.pack(chip.generation(), false)?))
+        Ok(Instruction::send(
+            lanes,
+            response,
+            payload,
+            None,
+            message.pack(chip.generation(), false)?,
+        ))
     };
     let untyped = |access, surface| Message::Untyped {
         access,
@@ -137,7 +143,8 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
     };
     let signed = |register: Register| register.retyped(Type::D);
     let local_offset = Register::grf_at(2, Type::UW).scalar();
-    let start = Instruction::unary(Mov, 1, Register::arf(Arf::State, 0, 2, Type::UW), local_offset).unmasked();
+    let start = Instruction::unary(Mov, 1, Register::arf(Arf::State, 0, 2, Type::UW), local_offset)
+        .unmasked();
     let body = [
         Instruction::unary(Mov, SIMD, local_id, local_id_words),
         Instruction::binary(Mul, 1, first_id, group, GROUP_ITEMS as u16).unmasked(),

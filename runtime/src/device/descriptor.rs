@@ -6,7 +6,8 @@ use opencl_sys::*;
 
 const GIB: u64 = 1 << 30;
 
-const ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+const ROUNDING: cl_device_fp_config =
+    CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 const IEEE_754: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_FMA | ROUNDING;
 
 pub struct VectorWidths {

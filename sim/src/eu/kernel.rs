@@ -42,6 +42,7 @@ pub struct Kernel {
     pub(super) start: u32,
     /// Whether the faulty forms with which other drivers run are allowed.
     pub excuses: bool,
+    is_movable: bool,
     code: Vec<u8>,
     shortcuts: OnceLock<Vec<Option<Shortcut>>>,
 }
@@ -52,6 +53,7 @@ impl Kernel {
     pub fn decode(chip: Chip, code: &[u8], start: u32) -> Self {
         let generation = chip.generation();
         let (mut steps, end, error) = sweep(generation, code);
+        let is_whole = matches!(error, Error::BadTarget);
         let instruction = Instruction::new(Opcode::Illegal, 1);
         steps.push(Step {
             action: Action::Fail(error),
@@ -61,8 +63,16 @@ impl Kernel {
             instruction,
         });
         let code = code[..end].to_vec();
-        let mut kernel =
-            Self { generation, steps, start, excuses: false, code, shortcuts: OnceLock::new() };
+        let is_movable = is_whole && !steps.iter().any(|step| knows_its_address(&step.instruction));
+        let mut kernel = Self {
+            generation,
+            steps,
+            start,
+            excuses: false,
+            is_movable,
+            code,
+            shortcuts: OnceLock::new(),
+        };
         for index in (0..kernel.steps.len() - 1).rev() {
             let action = kernel.prepare(index).unwrap_or_else(Action::Fail);
             let is_simple = matches!(
@@ -80,6 +90,11 @@ impl Kernel {
     /// The bytes that were decoded.
     pub fn code(&self) -> &[u8] {
         &self.code
+    }
+
+    /// Whether it would do the same anywhere else, as it neither calls nor reads its own address.
+    pub fn is_movable(&self) -> bool {
+        self.is_movable
     }
 
     /// Each instruction and its byte offset.
@@ -188,6 +203,13 @@ fn sweep(generation: Generation, code: &[u8]) -> (Vec<Step>, usize, Error) {
             return (steps, offset, Error::BadTarget);
         }
     }
+}
+
+fn knows_its_address(instruction: &Instruction) -> bool {
+    let sources = instruction.sources().iter().filter_map(|source| source.register());
+    let mut places = sources.map(|register| register.place).chain([instruction.dst.place]);
+    matches!(instruction.opcode, Opcode::Call | Opcode::Calla | Opcode::Ret)
+        || places.any(|place| place.is_arf(Arf::InstructionPointer))
 }
 
 /// Ivy Bridge takes 16 bits of a `jmpi`'s distance (IVB PRM volume 4 part 3, 6.34).

@@ -1,4 +1,4 @@
-//! Decoded kernels, kept for as long as the bytes at their address stay the same.
+//! Decoded kernels, kept so that the same bytes are decoded once.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -28,7 +28,10 @@ impl Kernels {
         code: &[u8],
         start: u32,
     ) -> Result<Decoded> {
-        if let Some(known) = self.0.get(&start).filter(|known| code.starts_with(known.0.code())) {
+        // On Gen7 the kernel moves objects from batch to batch.
+        let movable = self.0.values().filter(|known| known.0.is_movable());
+        let is_same = |known: &&Decoded| code.starts_with(known.0.code());
+        if let Some(known) = self.0.get(&start).into_iter().chain(movable).find(is_same) {
             return Ok(known.clone());
         }
         let mut kernel = Kernel::decode(config.model.chip, code, start);

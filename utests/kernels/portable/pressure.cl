@@ -29,6 +29,17 @@ PORTABLE_ONCE(pressure_spills) {
     return carry;
 }
 
+// Ivy Bridge has scratch space for 384 registers.
+#define HUNDRED_AND_SIXTY(f, n) FORTY(f, n##1) FORTY(f, n##2) FORTY(f, n##3) FORTY(f, n##4)
+#define MANY(f) TWO_HUNDRED(f) HUNDRED_AND_SIXTY(f, 1) HUNDRED_AND_SIXTY(f, 2)
+PORTABLE_ONCE(pressure_beyond_scratch_space) {
+    uint carry = a;
+    MANY(WORD)
+    for (uint round = a % 3; round; round--) { MANY(STIR) }
+    MANY(FOLD)
+    return carry;
+}
+
 // A spill under a partial mask must leave the other lanes' values alone.
 PORTABLE_ONCE(pressure_in_divergent_loop) {
     uint carry = b;

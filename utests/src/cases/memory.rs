@@ -1,7 +1,7 @@
 //! Address spaces, pointers, alignment and arguments passed by value.
 
 use bytemuck::{Pod, Zeroable};
-use opencl_sys::CL_DEVICE_LOCAL_MEM_SIZE;
+use opencl_sys::{CL_DEVICE_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
 
 use super::prelude::*;
 
@@ -110,6 +110,15 @@ fn large_argument(gpu: &Gpu) -> Outcome {
     check::each("words", &got, |i| words[i * 7 % 200] ^ words[133] ^ words[199])
 }
 
+// Where every thread needs its own copy of the arguments, they limit the size of a group.
+case!(large_argument_in_the_largest_group);
+fn large_argument_in_the_largest_group(gpu: &Gpu) -> Outcome {
+    let (words, kernel) = (random::<[u32; 200]>(1, 1)[0], gpu.kernel(SOURCE, "large_value")?);
+    let items: usize = kernel.group_info(CL_KERNEL_WORK_GROUP_SIZE)?.value()?;
+    let got = gpu.compute(&kernel, Range::new([items]).local([items]), &[&words, &3u32])?;
+    check::each("words", &got, |i| words[i * 7 % 200] ^ words[3] ^ words[199])
+}
+
 case!(chosen_buffer);
 fn chosen_buffer(gpu: &Gpu) -> Outcome {
     let (kernel, input) = (gpu.kernel(SOURCE, "chosen_buffer")?, random::<u32>(1, 2 * ITEMS));
@@ -163,6 +172,18 @@ fn aliased_arguments(gpu: &Gpu) -> Outcome {
     let buffer = gpu.output::<u32>(ITEMS)?;
     gpu.run(&gpu.kernel(SOURCE, "aliased")?, ITEMS, &[&buffer, &buffer])?;
     check::each("value", &gpu.read(&buffer)?, |i| 6 * (1 + i as u32))
+}
+
+case!(pointers_into_overlapping_buffers, issue: "OpenCL leaves writes to a buffer and its part undefined");
+fn pointers_into_overlapping_buffers(gpu: &Gpu) -> Outcome {
+    let whole = gpu.input(&[0u32; 256])?;
+    let part = whole.sub_buffer(128..130)?;
+    gpu.run(&gpu.kernel(SOURCE, "overlapping_counters")?, 60, &[&part, &whole, &whole, &Null])?;
+    check::each("count", &gpu.read(&whole)?, |i| match i {
+        0 | 255 => 20,
+        128 | 129 => 10,
+        _ => 0,
+    })
 }
 
 case!(constant_buffers);

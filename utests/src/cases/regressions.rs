@@ -77,6 +77,56 @@ fn jumps_beyond_16_bits(gpu: &Gpu) -> Outcome {
     check::same("hash", &got, &[2654435768, 1263158133, 405507422, 3314082247])
 }
 
+// Lanes part, leave early and meet again across code that no branch of Gen7 can span.
+case!(divergence_beyond_16_bits, issue: "other drivers take too long to build it");
+fn divergence_beyond_16_bits(gpu: &Gpu) -> Outcome {
+    const STEPS: usize = 4200;
+    let steps = "a += b ^ (b >> 7); b ^= a + (a << 3);\n".repeat(STEPS);
+    let source = format!(
+        "kernel void k(global uint *out, uint turns) {{
+            uint id = get_global_id(0), a = id, b = 77;
+            for (uint turn = 0; turn < turns; turn++) {{
+                if (turn == 1) continue;
+                if ((id + turn) % 3) {{
+                    if (a % 7 == 0) goto done;
+                    {steps}
+                    if (b % 5 == 0) break;
+                }} else {{
+                    out[id] = a;
+                    if (a % 4 == 1) return;
+                    a += out[id] * 9;
+                }}
+                b++;
+            }}
+            a *= 3;
+        done:
+            out[id] = a ^ b;
+        }}"
+    );
+    let got = gpu.compute::<u32>(&gpu.kernel(&source, "k")?, 200, &[&5u32])?;
+    check::each("hash", &got, |id| {
+        let (mut a, mut b) = (id as u32, 77u32);
+        for turn in [0, 2, 3, 4] {
+            match ((id + turn) % 3, a % 7, a % 4) {
+                (0, _, 1) => return a,
+                (0, ..) => a = a.wrapping_mul(10),
+                (_, 0, _) => return a ^ b,
+                _ => {
+                    for _ in 0..STEPS {
+                        a = a.wrapping_add(b ^ b >> 7);
+                        b ^= a.wrapping_mul(9);
+                    }
+                    if b % 5 == 0 {
+                        break;
+                    }
+                }
+            }
+            b = b.wrapping_add(1);
+        }
+        a.wrapping_mul(3) ^ b
+    })
+}
+
 case!(unsuffixed_literals);
 fn unsuffixed_literals(gpu: &Gpu) -> Outcome {
     let input = gpu.input(&[-3.0f32, -0.25, 0.5, 12.0])?;

@@ -65,7 +65,10 @@ impl Code {
             self.jump(Some(Predicate { invert: !predicate.invert, ..predicate }), stay);
         }
         let pointer = Register::arf(Arf::InstructionPointer, 0, 0, Type::D);
-        self.branch(Instruction::binary(Opcode::Add, 1, pointer, pointer, 0).unmasked(), [label; 2]);
+        self.branch(
+            Instruction::binary(Opcode::Add, 1, pointer, pointer, 0).unmasked(),
+            [label; 2],
+        );
         self.place(stay);
     }
 
@@ -75,7 +78,8 @@ impl Code {
             let instruction = &mut self.instructions[at];
             let Instruction { opcode, exec_size, .. } = *instruction;
             let size = instruction.size() as i32;
-            let [jip, uip] = labels.map(|label| (self.positions[label.0] as i32 - at as i32) * size);
+            let [jip, uip] =
+                labels.map(|label| (self.positions[label.0] as i32 - at as i32) * size);
             if opcode == Opcode::Add {
                 instruction.src[1] = jip.into();
                 continue;

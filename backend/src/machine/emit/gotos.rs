@@ -12,7 +12,13 @@ use super::{Departure, Stretch, when};
 use crate::machine::{FLAG, Function};
 
 /// `routines` has the label of each function that may be called.
-pub fn emit(code: &mut Code, chip: Chip, function: &Function, stretches: &[Stretch], routines: &[Label]) {
+pub fn emit(
+    code: &mut Code,
+    chip: Chip,
+    function: &Function,
+    stretches: &[Stretch],
+    routines: &[Label],
+) {
     let [starts, bodies] = [(); 2].map(|()| code.labels(function.blocks.len()));
     let mut flow = Flow { code, chip, simd: function.simd, starts, bodies };
     for stretch in stretches {
@@ -68,7 +74,13 @@ impl Flow<'_> {
     }
 
     /// A label that is absent stands for the next instruction.
-    fn divergent(&mut self, opcode: Opcode, predicate: Option<Predicate>, jip: Option<Label>, uip: Option<Label>) {
+    fn divergent(
+        &mut self,
+        opcode: Opcode,
+        predicate: Option<Predicate>,
+        jip: Option<Label>,
+        uip: Option<Label>,
+    ) {
         let next = self.code.label();
         let instruction = Instruction { predicate, ..Instruction::new(opcode, self.simd) };
         self.code.branch(instruction, [jip, uip].map(|label| label.unwrap_or(next)));

@@ -1,13 +1,22 @@
 //! Gives an instruction its assigned registers, in as many parts as the chip needs.
 
 use cruller_gen::chip::{Chip, Generation, Workaround};
-use cruller_gen::isa::{Instruction, Opcode, Predicate, Region, Register, Source, ThreadControl, Type};
+use cruller_gen::isa::{
+    Instruction, Opcode, Predicate, Region, Register, Source, ThreadControl, Type,
+};
 
 use crate::machine::{GRF, Inst, Lanes, Operand, Role, View};
 
 /// `addresses` has each virtual register's byte offset in the register file.
-pub fn lower(chip: Chip, addresses: &[u32], inst: &Inst, guard: Option<Predicate>, code: &mut Vec<Instruction>) {
-    let mut template = Instruction { predicate: inst.template.predicate.or(guard), ..inst.template };
+pub fn lower(
+    chip: Chip,
+    addresses: &[u32],
+    inst: &Inst,
+    guard: Option<Predicate>,
+    code: &mut Vec<Instruction>,
+) {
+    let mut template =
+        Instruction { predicate: inst.template.predicate.or(guard), ..inst.template };
     let mut sources = inst.srcs.to_vec();
     match inst.role {
         Role::Undefine => return,
@@ -20,7 +29,8 @@ pub fn lower(chip: Chip, addresses: &[u32], inst: &Inst, guard: Option<Predicate
     }
     let dst = inst.dsts.first().map(|def| def.operand);
     let whole = Lanes::of(&template);
-    let only_sets_flag = template.opcode == Opcode::Cmp && dst.is_some_and(|dst| dst.view().is_none());
+    let only_sets_flag =
+        template.opcode == Opcode::Cmp && dst.is_some_and(|dst| dst.view().is_none());
     if only_sets_flag && chip.needs(Workaround::SwitchAfterCompare) {
         template.thread_control = ThreadControl::Switch;
     }

@@ -82,7 +82,8 @@ fn stretch(chip: Chip, Placed { function, addresses }: &Placed, block: usize) ->
             for (edge, flag) in edges {
                 for inst in &function.blocks[edge].insts {
                     // A uniform parameter has only this edge's lanes to serve, however few they are.
-                    let guarded = inst.role == Role::EdgeMove && (uniform || !inst.template.no_mask);
+                    let guarded =
+                        inst.role == Role::EdgeMove && (uniform || !inst.template.no_mask);
                     let guard = guarded.then_some(when(flag));
                     instruction::lower(chip, addresses, inst, guard, &mut instructions);
                 }

@@ -9,7 +9,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use cruller_gen::chip::{Chip, Workaround};
-use cruller_gen::isa::{self, Condition, Instruction, Opcode, Predicate, Region, Register, ThreadControl, Type};
+use cruller_gen::isa::{
+    self, Condition, Instruction, Opcode, Predicate, Region, Register, ThreadControl, Type,
+};
 
 use super::code::{Code, Label};
 use super::{Departure, Stretch, when};
@@ -34,7 +36,18 @@ pub fn emit(chip: Chip, function: &Function, stretches: &[Stretch]) -> Option<Ve
         let mut code = Code::new(chip);
         let [starts, bodies, latches] = [(); 3].map(|()| code.labels(function.blocks.len() + 1));
         let (simd, open, noted) = (function.simd, Vec::new(), BTreeSet::new());
-        let mut flow = Flow { code, chip, simd, offsets, starts, bodies, latches, open, noted, notes_targets: false };
+        let mut flow = Flow {
+            code,
+            chip,
+            simd,
+            offsets,
+            starts,
+            bodies,
+            latches,
+            open,
+            noted,
+            notes_targets: false,
+        };
         flow.run(stretches);
         // Every jump is relative.
         let clear = flow.notes_targets.then(|| flow.note(0));
@@ -118,7 +131,8 @@ impl Flow<'_> {
                 self.code.push(self.note(0));
             }
             self.code.place(self.bodies[here]);
-            if let Some((blocks, is_divergent)) = loops.next_if(|(blocks, _)| blocks.start == here) {
+            if let Some((blocks, is_divergent)) = loops.next_if(|(blocks, _)| blocks.start == here)
+            {
                 last_loop_end = last_loop_end.max(blocks.end);
                 if is_divergent {
                     self.begin(Place::loop_end(blocks.end), Kind::Loop);
@@ -149,7 +163,11 @@ impl Flow<'_> {
             _ => {
                 let labels = if end.is_start { &self.starts } else { &self.latches };
                 self.jump(predicate, labels[end.block], here..end.block);
-                self.open.iter_mut().rev().take_while(|it| it.end == end).for_each(|it| it.is_jumped_to = true);
+                self.open
+                    .iter_mut()
+                    .rev()
+                    .take_while(|it| it.end == end)
+                    .for_each(|it| it.is_jumped_to = true);
             }
         }
         if stops_short {
@@ -162,9 +180,12 @@ impl Flow<'_> {
         let here = Place::start(stretch.next);
         let Some((innermost, outer)) = self.open.split_last() else { return false };
         let end = outer.last().map_or(Place::start(target), |it| it.end.min(Place::start(target)));
-        let is_plain = innermost.end == here && innermost.noted.is_empty() && !innermost.is_jumped_to;
+        let is_plain =
+            innermost.end == here && innermost.noted.is_empty() && !innermost.is_jumped_to;
         // With long bodies, the `if` might not reach the new end.
-        let (Kind::If(labels @ [failed, endif]), true, None) = (innermost.kind, is_plain && end > here, self.offsets) else {
+        let (Kind::If(labels @ [failed, endif]), true, None) =
+            (innermost.kind, is_plain && end > here, self.offsets)
+        else {
             return false;
         };
         self.open.pop();
@@ -206,7 +227,10 @@ impl Flow<'_> {
             self.jump(None, std::mem::replace(&mut back, step), blocks);
             self.code.place(over);
         }
-        self.code.branch(Instruction { predicate, ..Instruction::new(Opcode::While, self.simd) }, [back; 2]);
+        self.code.branch(
+            Instruction { predicate, ..Instruction::new(Opcode::While, self.simd) },
+            [back; 2],
+        );
     }
 
     /// Parks the lanes that fail `goes_on` until `end`, or the end of the innermost construct.
@@ -280,7 +304,8 @@ impl Flow<'_> {
         let widest = if self.chip.needs(Workaround::NarrowCompare) { 8 } else { self.simd };
         for lanes in Lanes::masked(self.simd).groups(widest) {
             let (nowhere, targets) = (Register::null(Type::D), self.targets(lanes.first));
-            let compare = Instruction::binary(Opcode::Cmp, lanes.count, nowhere, targets, block as i32);
+            let compare =
+                Instruction::binary(Opcode::Cmp, lanes.count, nowhere, targets, block as i32);
             let compare = lanes.apply(compare.with_condition(FLAG, Condition::Le));
             self.code.push(Instruction { thread_control: ThreadControl::Switch, ..compare });
         }
@@ -294,7 +319,8 @@ impl Flow<'_> {
     fn is_far(&self, opcode: Opcode, blocks: &Range<usize>) -> bool {
         let reach = isa::jump_reach(self.chip.generation(), opcode) as usize;
         let size = Instruction::new(opcode, 1).size();
-        self.offsets.is_some_and(|at| (at[blocks.end] - at[blocks.start] + MOST_ADDED) * size > reach)
+        self.offsets
+            .is_some_and(|at| (at[blocks.end] - at[blocks.start] + MOST_ADDED) * size > reach)
     }
 
     /// A jump that passes no more than `blocks`.

@@ -85,10 +85,14 @@ fn flushing(gpu: &Gpu, options: &str, rows: &[Row]) -> Outcome {
     sweep::<f32>(gpu, options, rows, &arguments::drawn::<f32>(), is_accurate_if_flushed)
 }
 
+fn lacks_denormals<T: Real>(gpu: &Gpu) -> Outcome<bool> {
+    let single: cl_device_fp_config = gpu.info(CL_DEVICE_SINGLE_FP_CONFIG)?.value()?;
+    Ok(T::NAME == f32::NAME && single & CL_FP_DENORM == 0)
+}
+
 /// Leaves the signs of zeros to `math_signs`.
 fn accuracy<T: Real>(gpu: &Gpu, rows: &[Row]) -> Outcome {
-    let single: cl_device_fp_config = gpu.info(CL_DEVICE_SINGLE_FP_CONFIG)?.value()?;
-    if T::NAME == f32::NAME && single & CL_FP_DENORM == 0 {
+    if lacks_denormals::<T>(gpu)? {
         return flushing(gpu, "", rows);
     }
     sweep::<T>(gpu, "", rows, &arguments::drawn::<T>(), is_accurate::<T>)
@@ -135,7 +139,11 @@ fn math_lgamma(gpu: &Gpu) -> Outcome {
 /// Every result has the right sign, and those that the specification prescribes are exact.
 fn has_the_edge_cases<T: Real>(gpu: &Gpu) -> Outcome {
     let rows = [&standard_functions::<T>(), LGAMMA].concat();
-    sweep::<T>(gpu, "", &rows, &[], |&(_, _, model), at, got| {
+    let flushes = lacks_denormals::<T>(gpu)?;
+    sweep::<T>(gpu, "", &rows, &[], |row @ &(_, _, model), at, got| {
+        if flushes && at.into_iter().any(T::is_denormal) {
+            return is_accurate_if_flushed(row, at, got);
+        }
         let (exact, is_edge) = (model.at(at), |x: f64| x == 0.0 || x.is_infinite());
         let want = T::nearest(&exact).into();
         let is_rounded = exact.binary(mpfr::sub, want).exponent().is_some();
