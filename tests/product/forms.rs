@@ -29,6 +29,7 @@ const INTELS_CASES: &[&str] = &[
     "double_to_signed",
     "float_correct_rounding",
     "float_exact_functions",
+    "float_operators",
     "float_to_unsigned",
     "image_reads_at_float_coordinates",
     "image_reads_at_whole_coordinates",

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use cruller_gen::chip::Chip;
+
 use crate::piglit::counts;
 use crate::support::*;
 
@@ -30,6 +32,14 @@ fn twenty_random_kernels_agree_with_the_host() {
     let results = tempfile::tempdir().unwrap();
     let report = run(results.path(), &["--suite", "random", "--case", "seeds-0000"]);
     assert_eq!(counts(&report), [[1, 0, 0, 0, 99]]);
+}
+
+/// Without split sends, a spilled part of a message's response is copied to lie beside a header.
+#[test]
+fn spilled_responses_leave_their_neighbours_alone() {
+    for chip in [Chip::Hsw, Chip::Bdw] {
+        assert_contains(&simulate_on(chip, built("random_run"), &["255"]).stdout, "255: agrees");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::machine::{Function, GRF, GRF_COUNT, Inst, Reg, Role};
+use crate::machine::{Function, GRF, GRF_COUNT, Inst, Operand, Reg, Role, View};
 
 const DWORDS: usize = (GRF * GRF_COUNT / 4) as usize;
 
@@ -34,7 +34,7 @@ pub fn check(function: &Function, addresses: &[u32]) -> Result<(), Clobbered> {
             state[dword] = state[dword].filter(|&owner| Some(owner) == writer);
         }
         for (index, inst) in function.blocks[block].insts.iter().enumerate() {
-            if let Some(reg) = checker.missing(&state, inst) {
+            if let Some(reg) = checker.missing(&state, inst).or_else(|| checker.overrun(inst)) {
                 return Err(Clobbered { block, inst: index, reg });
             }
             inst.writes().for_each(|reg| checker.write(&mut state, reg));
@@ -73,6 +73,18 @@ impl Checker<'_> {
 
     fn write(&self, state: &mut State, reg: Reg) {
         state[self.dwords(reg)].fill(Some(reg.0 as u32));
+    }
+
+    /// A register beyond whose end `inst` reads or writes. A message has lengths of its own.
+    fn overrun(&self, inst: &Inst) -> Option<Reg> {
+        let operands = inst.dsts.iter().map(|def| &def.operand).chain(&inst.srcs);
+        let is_plain = matches!(inst.role, Role::Plain | Role::EdgeMove);
+        let overruns = |view: &View| {
+            let lanes = inst.template.exec_size.min(if view.repeats { 8 } else { u8::MAX });
+            let elements = u32::from(lanes - 1) * u32::from(view.stride) + 1;
+            view.offset + elements * view.ty.bytes() as u32 > self.function[view.reg].bytes
+        };
+        operands.filter(|_| is_plain).filter_map(Operand::view).find(overruns).map(|view| view.reg)
     }
 
     /// A register that `inst` needs and that is overwritten, or not beside the one before it.
@@ -137,12 +149,12 @@ mod tests {
     use cruller_gen::isa::{Opcode, Type};
 
     use super::*;
-    use crate::machine::{Block, Exit, Lanes, Operand, RegInfo, View};
+    use crate::machine::{Block, Exit, Lanes, RegInfo};
 
     /// Block 0 writes register 1 and jumps to block 2, which reads it. Block 1 writes register 2.
-    fn check_with(second_address: u32, lanes_wait: bool) -> Result<(), Clobbered> {
+    fn check_with(lanes: u8, second_address: u32, lanes_wait: bool) -> Result<(), Clobbered> {
         let view = |reg| Operand::from(View::new(Reg(reg), Type::D, 1));
-        let mov = |dst, src| vec![Inst::new(Opcode::Mov, Lanes::masked(8), dst, &[src])];
+        let mov = |dst, src| vec![Inst::new(Opcode::Mov, Lanes::masked(lanes), dst, &[src])];
         let block = |insts, exit| Block { insts, exit, awaited_from: None, next_awaited: None };
         let to_end = Exit::Jump { target: 2, waits: lanes_wait };
         let blocks = vec![
@@ -162,8 +174,13 @@ mod tests {
 
     #[test]
     fn a_register_of_waiting_lanes_cannot_be_shared() {
-        assert!(check_with(2 * GRF, true).is_ok());
-        assert!(check_with(GRF, false).is_ok());
-        assert!(matches!(check_with(GRF, true), Err(Clobbered { block: 2, reg: Reg(1), .. })));
+        assert!(check_with(8, 2 * GRF, true).is_ok());
+        assert!(check_with(8, GRF, false).is_ok());
+        assert!(matches!(check_with(8, GRF, true), Err(Clobbered { block: 2, reg: Reg(1), .. })));
+    }
+
+    #[test]
+    fn an_operand_cannot_pass_the_end_of_its_register() {
+        assert!(matches!(check_with(16, 2 * GRF, false), Err(Clobbered { block: 0, .. })));
     }
 }

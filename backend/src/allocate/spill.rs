@@ -192,15 +192,9 @@ impl Spiller<'_> {
                 let is_joined = access == Access::Write && !self.chip.facts().has_split_send;
                 let header =
                     if is_joined { self.copy_of_header().reg } else { self.function.header };
-                (
-                    Message::Scratch {
-                        access,
-                        registers,
-                        offset: slot as u16,
-                        dword_channels: false,
-                    },
-                    header,
-                )
+                // Writes go by dwords, as in IGC's `SpillManagerGMRF.cpp` and in Beignet.
+                let (offset, dword_channels) = (slot as u16, access == Access::Write);
+                (Message::Scratch { access, registers, offset, dword_channels }, header)
             }
         };
         let reg = [reg];

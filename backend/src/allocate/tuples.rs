@@ -18,6 +18,9 @@ pub fn gather(function: &mut Function) -> Vec<Vec<Reg>> {
         let mut parts = tuples.tie(function, &reads[..split], &[]);
         parts.extend(tuples.tie(function, &reads[split..], &reads[..split]));
         for ((source, reg), part) in inst.srcs.iter_mut().zip(reads).zip(parts) {
+            // An unmasked message takes whole registers, however many lanes it claims.
+            let all = Lanes::unmasked((function[reg].bytes / 4) as u8);
+            let lanes = if lanes.masked { lanes } else { all };
             code.extend((part != reg).then(|| copy(lanes, whole(part), reg, true)));
             *source = whole(part);
         }

@@ -84,8 +84,8 @@ workarounds! {
     NarrowCompare: Ivb | Byt;
     /// A `cmp` that only sets the flag must switch threads. The same section.
     SwitchAfterCompare: Ivb | Byt | Hsw;
-    /// `math` may ignore its sources' modifiers. IGA's `ModelGen7p5.hpp` gives it none, though Mesa
-    /// uses them.
+    /// `math` may ignore its sources' modifiers. IVB PRM volume 4 part 3, 6.41, and IGA's
+    /// `ModelGen7p5.hpp` give it none, though Mesa uses them.
     PlainMathSources: Ivb | Byt | Hsw;
     /// `mach` on channels 8 to 15 would use an accumulator that does not exist. Mesa's `elk_fs.cpp`,
     /// `lower_mulh_inst`.
