@@ -1,5 +1,6 @@
 //! One kernel's way through the back end, and the choice of its SIMD width.
 
+use cruller_gen::batch::most_group_items;
 use cruller_gen::chip::Chip;
 use cruller_gen::isa;
 use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
@@ -29,14 +30,17 @@ pub fn compile(
     source.verify()?;
     let mut function = source.clone();
     inline_calls(&mut function, module)?;
-    // Spilling costs more than halving the width, unless the work-group then needs too many threads.
+    // Spilling costs more than halving the width, unless the work-group then needs too many threads,
+    // or too many copies of its arguments.
     let group: u64 =
         info.signature.required_local_size.into_iter().flatten().map(u64::from).product();
     let must_be_wide = group > 8 * u64::from(chip.default_model().topology.max_group_threads());
     let attempts: &[(u8, bool)] =
-        if must_be_wide { &[(16, true)] } else { &[(16, false), (8, true)] };
+        if must_be_wide { &[(16, true)] } else { &[(16, false), (8, true), (16, true)] };
     for &(simd, may_spill) in attempts {
-        if let Some(kernel) = compile_at(function.clone(), info, chip, simd, may_spill)? {
+        if let Some(kernel) = compile_at(function.clone(), info, chip, simd, may_spill)?
+            && (simd == 16 || group <= most_group_items(chip, &kernel))
+        {
             return Ok(kernel);
         }
     }

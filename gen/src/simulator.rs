@@ -71,6 +71,8 @@ pub enum Fault {
     /// Each ioctl that can be interrupted is, at the first attempt.
     Interrupt,
     Refuse(Feature),
+    /// This many execution units of each subslice are fused off, but never the last.
+    Fuse(NonZeroU32),
     /// This batch hangs the GPU.
     Hang(NonZeroU32),
     /// The GPU is reset as this batch starts, through no fault of its own.
@@ -96,7 +98,7 @@ pub enum Feature {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "a fault is alloc:N, ioctl:N, hang:N, reset:N or wedge:N with N from 1, interrupt, \
+    "a fault is alloc:N, ioctl:N, fuse:N, hang:N, reset:N or wedge:N with N from 1, interrupt, \
      or refuse: and one of {}",
     Feature::VARIANTS.join(", ")
 )]
@@ -109,6 +111,7 @@ impl FromStr for Fault {
         let fault = match text.split_once(':') {
             Some(("alloc", number)) => number.parse().ok().map(Self::Alloc),
             Some(("ioctl", number)) => number.parse().ok().map(Self::Ioctl),
+            Some(("fuse", number)) => number.parse().ok().map(Self::Fuse),
             Some(("hang", number)) => number.parse().ok().map(Self::Hang),
             Some(("reset", number)) => number.parse().ok().map(Self::Reset),
             Some(("wedge", number)) => number.parse().ok().map(Self::Wedge),
@@ -126,6 +129,7 @@ impl fmt::Display for Fault {
             Self::Ioctl(number) => write!(out, "ioctl:{number}"),
             Self::Interrupt => write!(out, "interrupt"),
             Self::Refuse(feature) => write!(out, "refuse:{feature}"),
+            Self::Fuse(number) => write!(out, "fuse:{number}"),
             Self::Hang(number) => write!(out, "hang:{number}"),
             Self::Reset(number) => write!(out, "reset:{number}"),
             Self::Wedge(number) => write!(out, "wedge:{number}"),

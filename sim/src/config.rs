@@ -49,11 +49,18 @@ impl Config {
 
     fn from_environment((index, part): (usize, &str)) -> Self {
         let pci_id = u16::from_str_radix(part.trim_start_matches("0x"), 16).ok();
+        let mut model =
+            pci_id.and_then(Model::find).unwrap_or_else(|| stop(&Error::UnknownPart(part.into())));
+        let faults = values(simulator::INJECT);
+        for fault in &faults {
+            if let Fault::Fuse(count) = fault {
+                let eus = &mut model.topology.eus_per_subslice;
+                *eus = eus.saturating_sub(count.get()).max(1);
+            }
+        }
         Self {
             index,
-            model: pci_id
-                .and_then(Model::find)
-                .unwrap_or_else(|| stop(&Error::UnknownPart(part.into()))),
+            model,
             strict: var_os(simulator::STRICT).is_some(),
             check: var_os(simulator::CHECK).is_some(),
             stats_file: var_os(simulator::STATS_FILE).map(PathBuf::from),
@@ -65,7 +72,7 @@ impl Config {
             trusts_caching: var_os(simulator::TRUST_CACHING).is_some(),
             excuses: var_os(simulator::NO_EXCUSES).is_none(),
             seed: values(simulator::SEED).pop().unwrap_or(0),
-            faults: values(simulator::INJECT),
+            faults,
         }
     }
 

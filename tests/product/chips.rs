@@ -44,13 +44,30 @@ fn every_pci_id_is_listed_and_runs_kernels() {
     for Model { pci_id, name, .. } in Model::all() {
         let id = format!("{pci_id:#06x}");
         assert_contains(table.lines().find(|row| row.contains(&id)).unwrap(), name);
-        // These use local memory, barriers, scratch space and private memory.
-        let cases = ["reduction", "pressure_spills", "private_array"];
+        // These use the largest group, local memory, barriers, scratch space and private memory.
+        let cases = ["barrier_in_loop", "pressure_spills", "private_array"];
         let mut run = cruller(&["run", "--sim", &id, "--strict", "--"]);
         let report =
             run.arg(built("utest_run")).args(cases).env(simulator::NO_EXCUSES, "1").succeeds();
         assert_contains(&report, &format!("device: {name} ("));
         assert_contains(&report, "  pass: 3\n");
+    }
+}
+
+/// The strict simulator refuses a thread limit or a group that the fused part cannot hold.
+#[test]
+fn limits_follow_the_topology_that_the_kernel_reports() {
+    for (chip, fault, units, group) in [
+        ("chv", "fuse:2", 12, 256),
+        ("skl", "fuse:4", 12, 128),
+        ("skl", "refuse:topology", 24, 256),
+    ] {
+        let run = || cruller(&["run", "--sim", chip, "--strict", "--inject", fault, "--"]);
+        let report = run().args(["clinfo", "--raw"]).succeeds();
+        let value = |name| report.lines().find_map(|line| line.split_once(name)).unwrap().1.trim();
+        assert_eq!(value("CL_DEVICE_MAX_COMPUTE_UNITS"), units.to_string());
+        assert_eq!(value("CL_DEVICE_MAX_WORK_GROUP_SIZE"), group.to_string());
+        run().arg(built("utest_run")).args(["barrier_in_loop", "pressure_spills"]).succeeds();
     }
 }
 

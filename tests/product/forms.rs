@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cruller_gen::chip::{Chip, Generation};
-use cruller_gen::isa::message::{Message, Space};
+use cruller_gen::isa::message::{Lengths, Message, Space};
 use cruller_gen::isa::{self, Detail, Instruction, Place, Source, ThreadControl, Type};
 use cruller_gen::simulator;
 use glob::Pattern;
@@ -156,9 +156,7 @@ fn of_instruction(generation: Generation, encoded: &Instruction) -> Vec<String> 
     );
     if let Some(descriptor) = instruction.message() {
         let message = anonymous(Message::unpack(generation, descriptor).unwrap());
-        let bits = message.pack_with(generation, descriptor.lengths()).unwrap();
-        let (function, bits, extended) = (bits.function as u8, bits.descriptor, bits.extended);
-        forms.push(format!("message {message:?} {function:#x} {bits:#010x} {extended:#x}"));
+        forms.extend(of_message(generation, message, descriptor.lengths()));
         return forms;
     }
     if opcode.is_branch() {
@@ -188,6 +186,23 @@ fn of_instruction(generation: Generation, encoded: &Instruction) -> Vec<String> 
         );
     }
     forms
+}
+
+/// Its shared function with its type code, and each of its fields. The simulator checks its lengths.
+fn of_message(generation: Generation, message: Message, lengths: Lengths) -> Vec<String> {
+    let bits = message.pack_with(generation, lengths).unwrap();
+    let text = format!("{message:?}");
+    let (kind, fields) = text.trim_end_matches(" }").split_once(" { ").unwrap_or((&text, ""));
+    let type_bits = match message {
+        Message::Sample { .. } => 0x1f << 12,
+        Message::Scratch { .. } => 0x3 << 17,
+        _ => 0x1f << 14,
+    };
+    let (function, code) = (bits.function as u8, bits.descriptor & type_bits);
+    let header = bits.descriptor >> 19 & 1;
+    let route = format!("function {function:#x}, type {code:#x}, header {header}");
+    let aspects = fields.split(", ").filter(|field| !field.is_empty()).chain([&route[..]]);
+    aspects.map(|aspect| format!("message {kind} {aspect}")).collect()
 }
 
 /// Without the indices and offsets that differ from kernel to kernel.

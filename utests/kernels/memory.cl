@@ -50,6 +50,20 @@ kernel void large_value(global uint *out, large value, uint at) {
     out[ID] = value.words[ID * 7 % 200] ^ value.words[at] ^ value.words[199];
 }
 
+// Too many values for sixteen lanes, and on Bay Trail too many arguments for eight.
+typedef struct { uint words[250]; } largest;
+
+__attribute__((reqd_work_group_size(256, 1, 1)))
+kernel void largest_value(global uint *out, largest value) {
+    uint kept[60], sum = 0;
+#pragma unroll
+    for (uint i = 0; i < 60; i++) kept[i] = out[(ID + i) % 256];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#pragma unroll
+    for (uint i = 0; i < 250; i++) sum = (sum ^ value.words[i]) + kept[i % 60];
+    out[ID] = sum;
+}
+
 kernel void chosen_buffer(global uint *a, global uint *b, global const uint *c, uint flip) {
     global uint *to = (ID % 3 == 0) != flip ? a : b;
     global const uint *from = flip ? c + 64 : c;
@@ -141,6 +155,10 @@ kernel void uniform_addresses(global uint *out, uint value) {
 }
 
 // The arguments overlap, and the pointers go through memory.
+kernel void overlapping_vectors(global uint4 *out, global const uint *head, global const uint *whole) {
+    out[ID] = vload4(0, ID & 1 ? whole + 30 : head);
+}
+
 kernel void overlapping_counters(global uint *part, global uint *whole, global uint *again, global uint *missing) {
     global uint *volatile places[] = {part, whole, again, missing};
     atomic_inc(places[ID % 3] + ID / 3 % 2 * (ID % 3 ? 255 : 1));

@@ -209,7 +209,8 @@ impl Access<'_, '_> {
         build.emit(Op::Message(target, message), &args, &[Type::I32; 4][..results])
     }
 
-    /// Only the first buffer that holds the pointer gets an offset within its bounds.
+    /// Only the first buffer that holds the message gets an offset within its bounds. If none holds
+    /// all of it, that is the first that holds its start.
     fn send_to_each(
         &mut self,
         message: Message,
@@ -219,13 +220,23 @@ impl Access<'_, '_> {
         results: usize,
     ) -> Values {
         let (mut is_open, mut found) = (true.into(), Values::from_elem(0.into(), results));
+        let dwords = if matches!(message, Message::Atomic(_)) { 1 } else { data.len() + results };
+        let reach = Value::constant(Type::I64, 4 * (dwords as u64 - 1));
+        let last = self.build.add(pointer, reach);
+        let mut is_held = false.into();
+        for &surface in candidates {
+            let [(_, first), (_, last)] = [pointer, last].map(|at| locate(self.build, at, surface));
+            let holds_all = self.build.and(first, last);
+            is_held = self.build.or(is_held, holds_all);
+        }
         for &surface in candidates {
             let build = &mut *self.build;
-            let start = build.wide_input(|half| Constant::Address(surface, half));
-            let (offset, bytes) =
-                (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
-            let bytes = build.resize(bytes, Type::I64);
-            let is_inside = build.cmp(Comparison::Ult, offset, bytes);
+            let [(offset, mut is_inside), (_, holds_last)] =
+                [pointer, last].map(|at| locate(build, at, surface));
+            if dwords > 1 {
+                let is_enough = build.select(is_held, holds_last, true);
+                is_inside = build.and(is_inside, is_enough);
+            }
             let (is_first, offset) =
                 (build.and(is_inside, is_open), build.resize(offset, Type::I32));
             is_open = build.xor(is_open, is_first);
@@ -238,6 +249,14 @@ impl Access<'_, '_> {
         }
         found
     }
+}
+
+/// A pointer's offset in a surface, and whether that lies within it.
+fn locate(build: &mut Builder, pointer: Value, surface: Surface) -> (Value, Value) {
+    let start = build.wide_input(|half| Constant::Address(surface, half));
+    let (offset, bytes) = (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
+    let bytes = build.resize(bytes, Type::I64);
+    (offset, build.cmp(Comparison::Ult, offset, bytes))
 }
 
 /// A value's bits as `I32`s, lowest first.

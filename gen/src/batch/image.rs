@@ -27,13 +27,18 @@ impl ImageArgument {
     pub(super) fn state(&self, chip: Chip) -> SurfaceState {
         let state =
             self.layout.on(chip.generation()).state(self.span.location(), chip.facts().mocs);
-        let leaks_alpha = chip.needs(Workaround::SelectOpaqueAlpha)
-            && self.access == ImageAccess::ReadOnly
-            && matches!(
-                self.layout.format,
-                Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM
-            );
-        if leaks_alpha { SurfaceState { alpha: Channel::One, ..state } } else { state }
+        let needs = |workaround| self.access == ImageAccess::ReadOnly && chip.needs(workaround);
+        match self.layout.format {
+            Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM
+                if needs(Workaround::SelectOpaqueAlpha) =>
+            {
+                SurfaceState { alpha: Channel::One, ..state }
+            }
+            Format::R32G32_FLOAT if needs(Workaround::SelectZeroBlue) => {
+                SurfaceState { blue: Channel::Zero, ..state }
+            }
+            _ => state,
+        }
     }
 
     pub(super) fn fact(&self, fact: ImageFact) -> u32 {

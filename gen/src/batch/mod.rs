@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use executable::Executable;
 pub use image::ImageArgument;
 pub use launch::{Argument, Launch, Workspace};
+pub use payload::most_group_items;
 pub use printout::{Printed, Printout};
 pub use range::Range;
 

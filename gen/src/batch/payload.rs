@@ -40,6 +40,13 @@ impl Registers {
     }
 }
 
+/// The most work-items that the CURBE can serve in a group, on every part of the chip.
+pub fn most_group_items(chip: Chip, kernel: &Kernel) -> u64 {
+    let (registers, parts) = (Registers::of(chip, kernel), Model::all());
+    let threads = parts.filter(|part| part.chip == chip).map(|part| registers.most_threads(&part));
+    u64::from(threads.min().unwrap_or(0)) * u64::from(kernel.simd)
+}
+
 /// The lanes of a group's last thread that have a work-item.
 pub fn last_thread_mask(group_items: u32, simd: u32) -> u32 {
     u32::MAX >> (31 - (group_items - 1) % simd)

@@ -1,6 +1,16 @@
 //! The faults and quirks that compute work must steer round, each with its chips and its source.
 //!
 //! "WA" is the workarounds volume of a chip's PRM. IGC is Intel's compiler, and NEO its runtime.
+//!
+//! These cost so little that every chip gets them, in `batch/commands.rs` and libocl's `image.cl`:
+//! - a render-target flush before the pipeline or the bases change (SKL WA 0290);
+//! - MEDIA_STATE_FLUSH after each walker (0243), and a stall before MEDIA_VFE_STATE (0794);
+//! - a limit on the layer that is sampled (BYT PRM volume 2d, RENDER_SURFACE_STATE);
+//! - a negative coordinate is moved to -1 before an unfiltered read with a border, as IGC does.
+//!
+//! Two are left out, because the batches of Mesa and of Intel's driver lack them too: a second
+//! MEDIA_STATE_FLUSH (SKL WA 0240), and BDW WA's WaSendDummyVFEafterPipelineSelect.
+//!
 //! The rules for an instruction's operands are in [`crate::isa::validate`].
 
 use super::Chip::{self, *};
@@ -64,6 +74,9 @@ workarounds! {
     /// The border's alpha leaks into three formats that have none, unless alpha is selected as one.
     /// BDW and CHV WA, the sampler's border colour.
     SelectOpaqueAlpha: Bdw | Chv;
+    /// The border of a pair of floats has a wrong blue, unless blue is selected as a constant. ICL WA
+    /// 220818474; Intel's driver selects zero.
+    SelectZeroBlue: Icl | Ehl;
 
     // Code.
 
@@ -73,8 +86,9 @@ workarounds! {
     /// Local memory needs a fence of its own. Mesa's `brw_fs_nir.cpp`. Elsewhere its accesses stay in
     /// order, and neither IGC nor Beignet sends one.
     FenceLocalMemory: Icl | Ehl;
-    /// n0 is cleared before a barrier. IGC's `SWWA.cpp`, WaResetN0BeforeGatewayMessage.
-    ResetNotification: Skl | Kbl | Bxt;
+    /// n0 is cleared before a barrier. IGC's `SWWA.cpp` and its table for each chip,
+    /// WaResetN0BeforeGatewayMessage.
+    ResetNotification: Skl | Kbl | Cfl | Bxt | Glk;
     /// A flag that is still unread when its thread ends can hang the GPU. SKL WA 0262; the remedy is
     /// that of IGC's `SWWA.cpp`.
     ReadFlagBeforeEnd: Bdw | Chv | Skl | Kbl | Cfl | Bxt | Glk;

@@ -263,7 +263,8 @@ impl Encoder {
         }
     }
 
-    /// The operands that a branch does not use are filled as Intel's assembler fills them.
+    /// The operands that a branch does not use are filled as Intel's assembler fills them, or on
+    /// Gen7 as Mesa does.
     fn branch(&mut self) -> Result<(), Error> {
         let Instruction { opcode, detail, dst, src, .. } = self.instruction;
         let generation = self.word.generation;
@@ -276,7 +277,9 @@ impl Encoder {
             Opcode::Brd | Opcode::Brc => self.destination(ip.retyped(Type::D).into())?,
             Opcode::Call | Opcode::Calla => {
                 self.destination(dst)?;
-                self.source(0, Register::null(Type::UD).with_region(Region::new(2, 2, 1)))?;
+                // IGC's `iga/IGALibrary/Backend/GED/Encoder.cpp` says that Gen11 needs the wider.
+                let region = Region::new(2, if generation < Gen11 { 2 } else { 4 }, 1);
+                self.source(0, Register::null(Type::UD).with_region(region))?;
             }
             _ if generation < Gen8 => {
                 self.destination(Register::null(Type::D).into())?;

@@ -49,6 +49,16 @@ pub fn compare_listing(
 
 /// What `iga64` makes of `code`. It knows no Gen7, and little of Align16 mode.
 pub fn listing(generation: Generation, code: &[u8]) -> Result<String, Disagreement> {
+    let text = run(generation, &["-d", "-Xprint-hex-floats"], code)?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// The code that `iga64` makes of a listing.
+pub fn assemble(generation: Generation, listing: &str) -> Result<Vec<u8>, Disagreement> {
+    run(generation, &["-a", "-Xforce-no-compact"], listing.as_bytes())
+}
+
+fn run(generation: Generation, options: &[&str], input: &[u8]) -> Result<Vec<u8>, Disagreement> {
     let platform = match generation {
         Generation::Gen7 => "-p=7",
         Generation::Gen75 => "-p=7p5",
@@ -57,16 +67,13 @@ pub fn listing(generation: Generation, code: &[u8]) -> Result<String, Disagreeme
         Generation::Gen11 => "-p=11",
     };
     let mut file = tempfile::NamedTempFile::new()?;
-    file.write_all(code)?;
-    let output = Command::new("iga64")
-        .arg(platform)
-        .args(["-d", "-n", "-Xprint-hex-floats"])
-        .arg(file.path())
-        .output()?;
+    file.write_all(input)?;
+    let output =
+        Command::new("iga64").arg(platform).arg("-n").args(options).arg(file.path()).output()?;
     if !output.status.success() {
         return Err(Disagreement::Refused(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }
 
 /// Each line without its comments, with single spaces, and with its options in order.

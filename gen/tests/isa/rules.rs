@@ -49,6 +49,11 @@ fn every_rule_can_be_broken() {
         ("channel-offset", Skl, binary(Add, 16, [D; 3]).at_channel(8)),
         ("control-switch", Skl, mov(1, Register::arf(Arf::Control, 0, 0, UD), 0)),
         ("no-align16", Icl, Instruction { align16: true, ..binary(Add, 8, [F; 3]) }),
+        (
+            "return-region",
+            Icl,
+            Instruction::unary(Opcode::Ret, 16, Register::null(UD), r(2, D).scalar()),
+        ),
         ("send-payload", Skl, send(DataCache, 0, indirect, None)),
         ("send-extent", Skl, send(DataCache, 3, r(4, UD), None)),
         ("end-of-thread-registers", Skl, send(ThreadSpawner, 0, r(111, UD), None)),

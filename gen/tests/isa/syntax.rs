@@ -244,3 +244,31 @@ fn whatever_decodes_encodes_to_the_same_bits() {
         assert!(decoded > 10_000, "{generation:?}: {decoded}");
     }
 }
+
+/// A listing leaves out the operands that a branch implies, so only its bytes can show them wrong.
+/// On Gen7 we fill them as Mesa does, in `elk_eu_emit.c`.
+#[test]
+fn branches_have_the_bytes_that_iga_gives_them() {
+    use Opcode::*;
+    let link = r(9, D).with_region(Region::new(2, 2, 1));
+    let branch = |opcode, size| Instruction {
+        detail: isa::Detail::Jump { jip: 16, uip: 16 },
+        ..Instruction::new(opcode, size)
+    };
+    let free = [Goto, Join].map(|opcode| branch(opcode, 16));
+    let calls = [
+        Instruction { dst: link.into(), ..branch(Call, 16) },
+        Instruction::unary(Ret, 16, Register::null(UD), link),
+    ];
+    let jump = [branch(Jmpi, 1).unmasked()];
+    let free_and_calls = [free, calls].concat();
+    let all = [(Gen8, &free[..]), (Gen9, &free), (Gen11, &free_and_calls)];
+    for (generation, branches) in all {
+        for branch in branches.iter().chain(&jump) {
+            let code = isa::assemble(generation, &[*branch, Instruction::new(Nop, 1)]).unwrap();
+            let listing = isa::listing(generation, &code).unwrap();
+            let theirs = iga::assemble(generation, &listing).unwrap();
+            assert_eq!(code[..16], theirs[..16], "{generation:?}: {listing}");
+        }
+    }
+}

@@ -7,7 +7,7 @@ use cruller_gen::batch::{self, Argument, Batch, Executable, Launch, Range, Works
 use cruller_gen::chip::{Chip, Workaround};
 use cruller_gen::gem::{Buffer, Context, Zone};
 use cruller_gen::isa::message::{Access, LOCAL_MEMORY, Message, Space};
-use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, Type};
+use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, Type};
 use cruller_gen::program::{self, ArgumentKind, Constant, Kernel, Program, Signature, Surface};
 
 use crate::device::Device;
@@ -145,7 +145,10 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
     let local_offset = Register::grf_at(2, Type::UW).scalar();
     let start = Instruction::unary(Mov, 1, Register::arf(Arf::State, 0, 2, Type::UW), local_offset)
         .unmasked();
-    let body = [
+    let notification = Register::arf(Arf::Notification, 0, 0, Type::UD);
+    let reset = Instruction::unary(Mov, 1, notification, 0u32).unmasked();
+    let reset = Instruction { thread_control: ThreadControl::Switch, ..reset };
+    let before_barrier = [
         Instruction::unary(Mov, SIMD, local_id, local_id_words),
         Instruction::binary(Mul, 1, first_id, group, GROUP_ITEMS as u16).unmasked(),
         Instruction::binary(Add, SIMD, global_id, local_id, first_id.scalar()),
@@ -156,6 +159,8 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
         Instruction::unary(Mov, 8, null, fence).unmasked(),
         Instruction::unary(Mov, 8, barrier, 0u32).unmasked(),
         Instruction::binary(And, 1, dword(19, 2), barrier_id, barrier_id_mask).unmasked(),
+    ];
+    let rest = [
         send(8, null, barrier, Message::Barrier)?.unmasked(),
         Instruction::wait(),
         Instruction::binary(
@@ -171,7 +176,10 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
         Instruction::unary(Mov, 8, last, header).unmasked(),
         send(8, null, last, Message::EndOfThread)?.unmasked(),
     ];
-    Ok(chip.needs(Workaround::CopyLocalOffset).then_some(start).into_iter().chain(body).collect())
+    let [start, reset] =
+        [(Workaround::CopyLocalOffset, start), (Workaround::ResetNotification, reset)]
+            .map(|(workaround, instruction)| chip.needs(workaround).then_some(instruction));
+    Ok(start.into_iter().chain(before_barrier).chain(reset).chain(rest).collect())
 }
 
 #[cfg(test)]

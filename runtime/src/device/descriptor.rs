@@ -4,7 +4,7 @@ use cruller_gen::chip::Generation;
 use cruller_gen::state::LocalSize;
 use opencl_sys::*;
 
-const GIB: u64 = 1 << 30;
+pub const GIB: u64 = 1 << 30;
 
 const ROUNDING: cl_device_fp_config =
     CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;

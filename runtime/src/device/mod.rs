@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::lock;
 use crate::object::Kind;
 use clock::Clock;
-use descriptor::Descriptor;
+use descriptor::{Descriptor, GIB};
 
 pub const VENDOR: &str = "Intel(R) Corporation";
 pub const VENDOR_ID: u32 = 0x8086;
@@ -48,10 +48,11 @@ impl Device {
         let group_items = gpu.max_group_threads() * Simd::Simd8.lanes();
         // The rest is left to the system, and to the driver's own objects.
         let global_bytes = installed_bytes().min(gpu.address_space_bytes) / 4 * 3;
+        let buffer_bytes = (global_bytes / 2).max(global_bytes.min(GIB));
         Some(Self {
             max_group_size: descriptor.max_group_size.min(1 << group_items.checked_ilog2()?),
             global_bytes: global_bytes.min(descriptor.max_global_bytes),
-            max_buffer_bytes: (global_bytes / 2).min(descriptor.max_surface_bytes),
+            max_buffer_bytes: buffer_bytes.min(descriptor.max_surface_bytes),
             clock: Clock::new(gpu.clone()),
             is_trusted: PerProcess::new(),
             opener: Process::current(),
@@ -85,9 +86,12 @@ impl Device {
         }
     }
 
-    /// The most work-items in one of a kernel's groups.
+    /// The most work-items in one of a kernel's groups. Where the application may choose, it is a
+    /// power of two, as reductions expect.
     pub fn group_limit(&self, executable: &Executable) -> usize {
-        self.max_group_size.min(1 << executable.max_group_items.ilog2())
+        let items = executable.max_group_items as usize;
+        let is_free = executable.kernel.signature.required_local_size.is_none();
+        self.max_group_size.min(if is_free { 1 << items.ilog2() } else { items })
     }
 }
 

@@ -9,12 +9,14 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
 
+use cruller_gen::fork::PerProcess;
+
 use crate::preload::status;
 
 /// A fence's status once it has ended well. It is 0 before that, or else a negated error.
 const SIGNALLED: c_int = 1;
 
-static INODES: Mutex<BTreeSet<(libc::dev_t, libc::ino_t)>> = Mutex::new(BTreeSet::new());
+static INODES: PerProcess<Mutex<BTreeSet<(libc::dev_t, libc::ino_t)>>> = PerProcess::new();
 
 fn inode(descriptor: c_int) -> Option<(libc::dev_t, libc::ino_t)> {
     status(descriptor).map(|status| (status.st_dev, status.st_ino))
@@ -27,7 +29,7 @@ impl SyncFile {
     /// Also gives the application's end.
     pub fn new() -> io::Result<(Self, OwnedFd)> {
         let (ours, theirs) = UnixStream::pair()?;
-        INODES.lock().unwrap().extend(inode(theirs.as_raw_fd()));
+        INODES.get().lock().unwrap().extend(inode(theirs.as_raw_fd()));
         Ok((Self(ours), theirs.into()))
     }
 
@@ -38,7 +40,7 @@ impl SyncFile {
 
     /// The status of the application's end, if the descriptor is one.
     pub fn status(descriptor: c_int) -> Option<c_int> {
-        INODES.lock().unwrap().contains(&inode(descriptor)?).then(|| {
+        INODES.get().lock().unwrap().contains(&inode(descriptor)?).then(|| {
             let mut status = [0; size_of::<c_int>()];
             let flags = libc::MSG_PEEK | libc::MSG_DONTWAIT;
             // SAFETY: the buffer is that long. It stays 0 if nothing has been sent.

@@ -3,10 +3,10 @@
 use std::ffi::{c_int, c_ulong, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use cruller_gen::i915::{DRM_IOCTL_BASE, SYNC_IOC_MAGIC};
+use once_cell::race::OnceBox;
 
 use super::fail;
 use crate::config::Config;
@@ -16,8 +16,14 @@ use crate::rules::Views;
 
 type Inode = (libc::dev_t, libc::ino_t);
 
-static FILES: RwLock<Vec<(Inode, Arc<File>)>> = RwLock::new(Vec::new());
-static ANY_OPENED: AtomicBool = AtomicBool::new(false);
+struct Opened {
+    inode: Inode,
+    file: Arc<File>,
+    next: OnceBox<Opened>,
+}
+
+/// Oldest first. It has no lock, which a forked child could find held for ever.
+static OPENED: OnceBox<Opened> = OnceBox::new();
 
 pub fn status(descriptor: c_int) -> Option<libc::stat> {
     let mut status = MaybeUninit::uninit();
@@ -32,18 +38,22 @@ pub fn status(descriptor: c_int) -> Option<libc::stat> {
 pub fn adopt(memfd: &std::fs::File, config: &Config) {
     let status = status(memfd.as_raw_fd()).expect("the memfd is open");
     let file = Arc::new(File::new(config.clone()));
-    FILES.write().unwrap().push(((status.st_dev, status.st_ino), file));
-    ANY_OPENED.store(true, Ordering::Release);
+    let mut new =
+        Box::new(Opened { inode: (status.st_dev, status.st_ino), file, next: OnceBox::new() });
+    let mut link = &OPENED;
+    while let Err(refused) = link.set(new) {
+        (link, new) = (&link.get().expect("it was taken").next, refused);
+    }
 }
 
 pub fn file(descriptor: c_int) -> Option<Arc<File>> {
-    if descriptor < 0 || !ANY_OPENED.load(Ordering::Acquire) {
+    if descriptor < 0 || OPENED.get().is_none() {
         return None;
     }
     let status = status(descriptor).filter(|status| status.st_nlink == 0 && status.st_size == 0)?;
-    let files = FILES.read().unwrap();
-    let (_, file) = files.iter().rfind(|(inode, _)| *inode == (status.st_dev, status.st_ino))?;
-    Some(file.clone())
+    let all = std::iter::successors(OPENED.get(), |opened| opened.next.get());
+    let newest = all.filter(|opened| opened.inode == (status.st_dev, status.st_ino)).last()?;
+    Some(newest.file.clone())
 }
 
 fn refuse<T>(refusal: Refusal, failure: T) -> T {
@@ -63,7 +73,7 @@ hook!([ioctl] (descriptor: c_int, request: c_ulong, argument: *mut c_void) -> c_
 });
 
 fn before_unmapping(address: *mut c_void, bytes: usize) {
-    if ANY_OPENED.load(Ordering::Acquire)
+    if OPENED.get().is_some()
         && Config::all().iter().any(|config| config.strict)
         && let Err(error) = Views::remove(address.addr(), bytes)
     {

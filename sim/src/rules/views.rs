@@ -10,6 +10,7 @@ use std::hash::BuildHasher;
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex, Weak};
 
+use cruller_gen::fork::PerProcess;
 use cruller_gen::i915::PAGE_BYTES;
 use rustc_hash::FxBuildHasher;
 
@@ -27,12 +28,12 @@ type Registry = BTreeMap<usize, (usize, Weak<Object>)>;
 
 /// Does nothing within itself, where it is the allocator that maps and unmaps.
 fn with_registry<T: Default>(work: impl FnOnce(&mut Registry) -> T) -> T {
-    static REGISTRY: Mutex<Registry> = Mutex::new(BTreeMap::new());
+    static REGISTRY: PerProcess<Mutex<Registry>> = PerProcess::new();
     thread_local!(static IS_HELD: Cell<bool> = const { Cell::new(false) });
     if IS_HELD.replace(true) {
         return T::default();
     }
-    let result = work(&mut REGISTRY.lock().unwrap());
+    let result = work(&mut REGISTRY.get().lock().unwrap());
     IS_HELD.set(false);
     result
 }

@@ -119,6 +119,16 @@ fn large_argument_in_the_largest_group(gpu: &Gpu) -> Outcome {
     check::each("words", &got, |i| words[i * 7 % 200] ^ words[3] ^ words[199])
 }
 
+case!(large_argument_in_a_required_group);
+fn large_argument_in_a_required_group(gpu: &Gpu) -> Outcome {
+    let (words, old) = (random::<[u32; 250]>(1, 1)[0], random::<u32>(2, 256));
+    let (kernel, out) = (gpu.kernel(SOURCE, "largest_value")?, gpu.input(&old)?);
+    gpu.run(&kernel, Range::new([256]).local([256]), &[&out, &words])?;
+    check::each("sums", &gpu.read(&out)?, |id| {
+        (0..250).fold(0, |sum: u32, i| (sum ^ words[i]).wrapping_add(old[(id + i % 60) % 256]))
+    })
+}
+
 case!(chosen_buffer);
 fn chosen_buffer(gpu: &Gpu) -> Outcome {
     let (kernel, input) = (gpu.kernel(SOURCE, "chosen_buffer")?, random::<u32>(1, 2 * ITEMS));
@@ -184,6 +194,14 @@ fn pointers_into_overlapping_buffers(gpu: &Gpu) -> Outcome {
         128 | 129 => 10,
         _ => 0,
     })
+}
+
+case!(vector_across_the_end_of_a_sub_buffer);
+fn vector_across_the_end_of_a_sub_buffer(gpu: &Gpu) -> Outcome {
+    let words = random::<u32>(1, 64);
+    let (whole, kernel) = (gpu.input(&words)?, gpu.kernel(SOURCE, "overlapping_vectors")?);
+    let got = gpu.compute::<[u32; 4]>(&kernel, 16, &[&whole.sub_buffer(0..32)?, &whole])?;
+    check::each("vector", &got, |i| [0, 1, 2, 3].map(|lane| words[i % 2 * 30 + lane]))
 }
 
 case!(constant_buffers);

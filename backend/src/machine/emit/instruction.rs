@@ -45,6 +45,9 @@ pub fn lower(
         };
         for (slot, &source) in instruction.src.iter_mut().zip(&sources) {
             *slot = locate(source);
+            if let (Role::Return, Source::Register(link)) = (inst.role, &mut *slot) {
+                link.region = Region::new(2, 2, 1);
+            }
             // Align16 counts the rows of a region in 16 bytes.
             if let (true, Source::Register(register)) = (template.align16, slot) {
                 register.region.vertical = Some(16 / register.ty.bytes() as u8);

@@ -45,6 +45,16 @@ pub const ANY: &[Rule] = &[
         origin: "Mesa",
         is_broken: |s| s.generation >= Gen11 && s.instruction.align16,
     },
+    Rule {
+        name: "return-region",
+        requirement: "a return reads its address and its mask, as a row of two",
+        origin: "IVB, ret; Intel's compiler varies the vertical stride",
+        is_broken: |s| {
+            let link = s.instruction.src[0].register();
+            s.instruction.opcode == Ret
+                && link.is_none_or(|it| (it.region.width, it.region.horizontal) != (2, 1))
+        },
+    },
 ];
 
 pub const SEND: &[Rule] = &[

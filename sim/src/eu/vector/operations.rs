@@ -160,8 +160,8 @@ pub fn choose(generation: Generation, instruction: &Instruction) -> Option<Choic
         is_plain && (opcode == Opcode::Mov || opcode == Opcode::Sel && condition.is_none());
     match (first, instruction.detail) {
         _ if copies => by_low_bits(instruction, first == Type::DF),
-        (Type::F | Type::DF, _) if opcode == Opcode::Mad && generation < Generation::Gen8 => {
-            Some(unfused(first, exec_size))
+        _ if opcode == Opcode::Mad && generation < Generation::Gen8 => {
+            matches!(first, Type::F | Type::DF).then(|| unfused(first, exec_size))
         }
         (Type::F, Detail::Math(function)) => approximation(function, exec_size),
         (Type::F, _) => floating!(instruction, f32),
