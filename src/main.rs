@@ -24,7 +24,7 @@ enum Command {
     Run(run::Options),
     /// Compile an OpenCL C file offline
     Compile(compile::Options),
-    /// List the chips that the driver supports, and those that are only simulated
+    /// List the supported GPUs
     Devices,
 }
 

@@ -56,7 +56,7 @@ struct Settings {
     /// Scale the modelled latencies of global memory: 50 halves them, and 200 doubles them
     #[arg(long, value_name = "N")]
     latency_percent: Option<u16>,
-    /// Make the kernel or GPU misbehave: alloc:N, ioctl:N, interrupt, refuse:FEATURE, hang:N,
+    /// Make the kernel or GPU misbehave: alloc:N, ioctl:N, interrupt, refuse:FEATURE, fuse:N, hang:N,
     /// reset:N or wedge:N
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     inject: Vec<Fault>,
