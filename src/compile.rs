@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cruller_gen::chip::Model;
 use cruller_gen::compiler::{self, Job, Refusal, Reply, Request, Source};
-use cruller_gen::isa;
-use cruller_gen::program::Kernel;
 
 use crate::error::{Context, Error};
 use crate::{companion, devices};
@@ -26,6 +25,9 @@ pub struct Options {
     /// Build options, as clBuildProgram takes them
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     options: Option<OsString>,
+    /// Use this SIMD width, unless a kernel's required work-group size needs 16
+    #[arg(long, value_name = "LANES", value_parser = PossibleValuesParser::new(["8", "16"]).try_map(|it| it.parse::<u8>()))]
+    simd: Option<u8>,
     /// Write a binary that clCreateProgramWithBinary accepts
     #[arg(short = 'o', value_name = "BINARY")]
     output: Option<PathBuf>,
@@ -42,6 +44,7 @@ pub fn compile(options: &Options) -> Result<(), Error> {
     let text = fs::read(file).context("read", file)?;
     let reply = ask_compiler(&Request {
         chip: options.device.chip,
+        simd: options.simd,
         job: Job::Build(Source::named(file.to_string_lossy(), text)),
         options: options.options.as_deref().unwrap_or_default().as_bytes().to_vec(),
         directory: env::current_dir().context("find", "the current directory")?.into(),
@@ -66,12 +69,8 @@ pub fn compile(options: &Options) -> Result<(), Error> {
         }
     }
     for kernel in &program.kernels {
-        let text = if options.asm {
-            let listing = isa::listing(program.chip.generation(), &kernel.code)?;
-            format!("// {}\n{listing}\n", summary(kernel))
-        } else {
-            summary(kernel) + "\n"
-        };
+        let text =
+            if options.asm { kernel.assembly(program.chip)? } else { kernel.summary() + "\n" };
         io::stdout().write_all(text.as_bytes()).map_err(Error::Output)?;
     }
     Ok(())
@@ -96,14 +95,4 @@ fn write_output(path: &Path, bytes: &[u8], source: &Path) -> Result<(), Error> {
         return Err(Error::OutputIsSource(path.to_owned()));
     }
     fs::write(path, bytes).context("write", path)
-}
-
-fn summary(kernel: &Kernel) -> String {
-    let Kernel { signature, simd, code, local_bytes, scratch_bytes, private_bytes, .. } = kernel;
-    format!(
-        "{}: SIMD{simd}; bytes of code {}, local {local_bytes}, scratch {scratch_bytes}, \
-         private {private_bytes}",
-        signature.name,
-        code.len()
-    )
 }

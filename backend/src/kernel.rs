@@ -5,12 +5,12 @@ use cruller_gen::chip::Chip;
 use cruller_gen::isa;
 use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
 
-use crate::allocate::{Allocation, Spilling, allocate};
+use crate::allocate::{Spills, allocate};
 use crate::ir::{Block, Function, KernelInfo, Module, Op};
-use crate::machine::{GRF, emit};
+use crate::machine::{GRF, GRF_COUNT, Placed, emit, reserved_registers};
 use crate::passes::divergence::Divergence;
 use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
-use crate::select::{Payload, Target, select};
+use crate::select::{Linkage, Payload, Target, select};
 use crate::{Error, routine};
 
 /// Half the register file; OpenCL's 1,024 bytes of arguments take less.
@@ -20,25 +20,41 @@ const MAX_SPILLED_BYTES: u64 = u16::MAX as u64 * GRF as u64;
 /// Sixteen lanes of it for each of up to 512 threads stay within 32-bit offsets.
 const MAX_PRIVATE_BYTES: u64 = 256 << 10;
 
+/// `simd` is the width that the user wants, if any.
 pub fn compile(
     source: &Function,
     info: &KernelInfo,
     module: &Module,
     chip: Chip,
+    simd: Option<u8>,
 ) -> Result<Kernel, Error> {
     within("bytes of private memory", info.private_bytes.into(), MAX_PRIVATE_BYTES)?;
-    source.verify()?;
-    let mut function = source.clone();
-    inline_calls(&mut function, module)?;
+    let mut subroutines = Vec::new();
+    list_subroutines(source, module, &mut subroutines);
+    subroutines.reverse();
+    let mut functions = vec![source.clone()];
+    for &position in &subroutines {
+        let subroutine = functions.push_mut(module.functions[position].clone());
+        (subroutine.kernel, subroutine.is_subroutine) = (Some(info.clone()), true);
+    }
+    for function in &mut functions {
+        function.verify()?;
+        inline_calls(function, module)?;
+    }
     // Spilling costs more than halving the width, unless the work-group then needs too many threads,
     // or too many copies of its arguments.
     let group: u64 =
         info.signature.required_local_size.into_iter().flatten().map(u64::from).product();
     let must_be_wide = group > 8 * u64::from(chip.default_model().topology.max_group_threads());
-    let attempts: &[(u8, bool)] =
-        if must_be_wide { &[(16, true)] } else { &[(16, false), (8, true), (16, true)] };
+    let attempts: &[(u8, bool)] = match simd {
+        _ if must_be_wide => &[(16, true)],
+        Some(16) => &[(16, true)],
+        None if subroutines.is_empty() => &[(16, false), (8, true), (16, true)],
+        _ => &[(8, true), (16, true)],
+    };
     for &(simd, may_spill) in attempts {
-        if let Some(kernel) = compile_at(function.clone(), info, chip, simd, may_spill)?
+        let attempt = Attempt { info, subroutines: &subroutines, chip, simd, may_spill };
+        if let Some(kernel) = attempt.compile(functions.clone())?
             && (simd == 16 || group <= most_group_items(chip, &kernel))
         {
             return Ok(kernel);
@@ -47,56 +63,104 @@ pub fn compile(
     Err(Error::Unallocatable)
 }
 
-fn compile_at(
-    mut function: Function,
-    info: &KernelInfo,
+/// Appends the position of every function that `caller` comes to invoke, each before its callers.
+fn list_subroutines(caller: &Function, module: &Module, listed: &mut Vec<usize>) {
+    for inst in caller.insts() {
+        if let Op::Invoke(callee) = inst.op
+            && !listed.contains(&callee)
+        {
+            list_subroutines(&module.functions[callee], module, listed);
+            listed.push(callee);
+        }
+    }
+}
+
+struct Attempt<'a> {
+    info: &'a KernelInfo,
+    subroutines: &'a [usize],
     chip: Chip,
     simd: u8,
     may_spill: bool,
-) -> Result<Option<Kernel>, Error> {
-    let generation = chip.generation();
-    legalize(&mut function, chip, simd.into());
-    let mut payload = Payload::of(&function);
-    let buffers = payload.surfaces.iter().filter(|&&surface| !is_image(info, surface));
-    within("buffers", buffers.count() as u64, MAX_SURFACES as u64)?;
-    if !payload.fits_tables() {
-        // OpenCL has the launch fail, not the build. The kernel keeps its tables and needs no body.
-        function.blocks = vec![Block::default()];
-    }
-    let divergence = Divergence::analyze(&mut function);
-    function.verify()?;
-    within("bytes of arguments", 4 * payload.constants.len() as u64, MAX_CONSTANT_BYTES)?;
+}
 
-    let (conventions, routines) = routine::compile_called(&function, chip, simd)?;
-    let selected = select(
-        &function,
-        &divergence,
-        Target { chip, simd, payload: &payload, routines: &conventions },
-    )?;
-    let surface = payload.surfaces.len() as u8;
-    let spilling = if may_spill { Spilling::Allowed { surface } } else { Spilling::Never };
-    let Some(Allocation { placed, spills }) = allocate(selected, chip, spilling)? else {
-        return Ok(None);
-    };
-    within("bytes of spilled registers", spills.bytes.into(), MAX_SPILLED_BYTES)?;
-    payload.surfaces.extend(spills.use_surface.then_some(Surface::Spills));
-    let mut instructions = emit(chip, &placed, &routines).ok_or(Error::OutOfReach)?;
-    instructions.iter().try_for_each(|instruction| isa::validate(chip, instruction))?;
-    isa::compact(generation, &mut instructions);
-    Ok(Some(Kernel {
-        signature: info.signature.clone(),
-        code: isa::assemble(generation, &instructions)?,
-        simd: simd.into(),
-        constants: payload.constants,
-        local_id_dimensions: payload.local_id_dimensions,
-        surfaces: payload.surfaces,
-        samplers: payload.samplers,
-        local_bytes: info.local_bytes,
-        scratch_bytes: spills.bytes,
-        private_bytes: private_bytes_per_thread(&function, simd.into()),
-        uses_barrier: function.insts().any(|inst| inst.op == Op::Barrier),
-        queries_group: info.queries_group,
-    }))
+impl Attempt<'_> {
+    /// `functions` are the kernel and its subroutines. Gives `None` if they do not fit the registers.
+    fn compile(&self, mut functions: Vec<Function>) -> Result<Option<Kernel>, Error> {
+        let Self { info, chip, simd, .. } = *self;
+        functions.iter_mut().for_each(|function| legalize(function, chip, simd.into()));
+        let mut payload = Payload::of(&functions);
+        let buffers = payload.surfaces.iter().filter(|&&surface| !is_image(info, surface));
+        within("buffers", buffers.count() as u64, MAX_SURFACES as u64)?;
+        within("bytes of arguments", 4 * payload.constants.len() as u64, MAX_CONSTANT_BYTES)?;
+        if !payload.fits_tables() {
+            // OpenCL has the launch fail, not the build. The kernel keeps its tables and needs no body.
+            functions.truncate(1);
+            functions[0].blocks = vec![Block::default()];
+        }
+        let surface = payload.surfaces.len() as u8;
+        let mut spills = Spills { scratch_bytes: 0, surface_bytes: 0, surface };
+        let Some(placed) = self.place(&mut functions, &payload, &mut spills)? else {
+            return Ok(None);
+        };
+        within("bytes of spilled registers", spills.surface_bytes.into(), MAX_SPILLED_BYTES)?;
+        payload.surfaces.extend((spills.surface_bytes > 0).then_some(Surface::Spills));
+        let mut instructions = emit(chip, &placed).ok_or(Error::OutOfReach)?;
+        instructions.iter().try_for_each(|instruction| isa::validate(chip, instruction))?;
+        isa::compact(chip.generation(), &mut instructions);
+        Ok(Some(Kernel {
+            signature: info.signature.clone(),
+            code: isa::assemble(chip.generation(), &instructions)?,
+            simd: simd.into(),
+            constants: payload.constants,
+            local_id_dimensions: payload.local_id_dimensions,
+            surfaces: payload.surfaces,
+            samplers: payload.samplers,
+            local_bytes: info.local_bytes,
+            scratch_bytes: spills.scratch_bytes,
+            spilled_bytes: spills.surface_bytes,
+            private_bytes: private_bytes_per_thread(&functions[0], simd.into()),
+            uses_barrier: functions.iter().flat_map(Function::insts).any(|it| it.op == Op::Barrier),
+            queries_group: info.queries_group,
+        }))
+    }
+
+    /// Gives the kernel, the routines, then the subroutines, all with their registers.
+    fn place(
+        &self,
+        functions: &mut [Function],
+        payload: &Payload,
+        spills: &mut Spills,
+    ) -> Result<Option<Vec<Placed>>, Error> {
+        let Self { chip, simd, .. } = *self;
+        let (conventions, routines) = routine::compile_called(functions, chip, simd)?;
+        let unreserved = GRF_COUNT - reserved_registers(chip, simd);
+        let linkage = (functions.len() > 1).then(|| Linkage {
+            subroutines: self.subroutines.to_vec(),
+            registers: payload.registers(simd)..unreserved,
+        });
+        let mut placed = Vec::new();
+        for function in functions {
+            let divergence = Divergence::analyze(function);
+            function.verify()?;
+            let registers = match &linkage {
+                Some(linkage) => linkage.registers.clone(),
+                None if divergence.blocks.iter().any(|it| it.awaited_from.is_some()) => {
+                    0..unreserved
+                }
+                None => 0..GRF_COUNT,
+            };
+            let target =
+                Target { chip, simd, payload, routines: &conventions, linkage: linkage.as_ref() };
+            let selected = select(function, &divergence, target)?;
+            let spills = self.may_spill.then_some(&mut *spills);
+            let Some(function) = allocate(selected, chip, registers, spills)? else {
+                return Ok(None);
+            };
+            placed.push(function);
+        }
+        placed.splice(1..1, routines);
+        Ok(Some(placed))
+    }
 }
 
 fn is_image(info: &KernelInfo, surface: Surface) -> bool {

@@ -15,10 +15,10 @@ use cruller_gen::program::Program;
 
 pub use error::{Error, KernelError};
 
-/// Compiles every kernel of `module`.
-pub fn generate(module: ir::Module, chip: Chip) -> Result<Program, KernelError> {
+/// Compiles every kernel of `module`, at the width `simd` if that is given and will do.
+pub fn generate(module: ir::Module, chip: Chip, simd: Option<u8>) -> Result<Program, KernelError> {
     let kernels = module.functions.iter().filter_map(|function| {
-        let compiled = kernel::compile(function, function.kernel.as_ref()?, &module, chip);
+        let compiled = kernel::compile(function, function.kernel.as_ref()?, &module, chip, simd);
         Some(compiled.map_err(|cause| KernelError { kernel: function.name.clone(), cause }))
     });
     let kernels = kernels.collect::<Result<_, _>>()?;

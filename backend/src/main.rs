@@ -52,7 +52,9 @@ fn failure(mut log: String, refusal: Refusal, error: &dyn std::fmt::Display) -> 
 fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
     let (chip, options) = (request.chip, Options::of(request)?);
     let contents = match frontend::run(request, &options, notes)? {
-        Output::Program(module) => Contents::Executable(cruller_backend::generate(module, chip)?),
+        Output::Program(module) => {
+            Contents::Executable(cruller_backend::generate(module, chip, request.simd)?)
+        }
         Output::Object(bitcode) => Contents::Object(bitcode),
         Output::Library(bitcode) => Contents::Library(bitcode),
     };
@@ -138,6 +140,7 @@ fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<
     let request = Request {
         // The front end differs only for chips that flush denormals.
         chip: Chip::Skl,
+        simd: None,
         job: Job::Build(Source::named(file.to_string_lossy(), fs::read(file)?)),
         options: options.join(" ".as_ref()).as_bytes().to_vec(),
         directory: env::current_dir()?.into(),

@@ -2,7 +2,7 @@
 
 use cruller_gen::chip::Chip;
 
-use crate::allocate::{Spilling, allocate};
+use crate::allocate::allocate;
 use crate::ir::{Function, Op};
 use crate::machine::{GRF, GRF_COUNT, Operand, Placed};
 use crate::passes::divergence::Divergence;
@@ -13,23 +13,23 @@ use crate::{Error, soft};
 const ALIGNMENT: u32 = 4 * GRF;
 
 pub fn compile_called(
-    caller: &Function,
+    callers: &[Function],
     chip: Chip,
     simd: u8,
 ) -> Result<(Vec<Convention>, Vec<Placed>), Error> {
     let callee = |op| if let Op::Call(function) = op { Some(function) } else { None };
     let called: std::collections::BTreeSet<_> =
-        caller.insts().filter_map(|inst| callee(inst.op)).collect();
+        callers.iter().flat_map(Function::insts).filter_map(|inst| callee(inst.op)).collect();
     called.into_iter().map(|function| compile(function, chip, simd)).collect()
 }
 
 fn compile(index: usize, chip: Chip, simd: u8) -> Result<(Convention, Placed), Error> {
     let mut source = soft::LIBRARY.functions[index].clone();
     let divergence = Divergence::analyze(&mut source);
-    let target = Target { chip, simd, payload: &Payload::default(), routines: &[] };
+    let target = Target { chip, simd, payload: &Payload::default(), routines: &[], linkage: None };
     let selected = select(&source, &divergence, target)?;
-    let allocation = allocate(selected, chip, Spilling::Never)?.ok_or(Error::Unallocatable)?;
-    let Placed { function, mut addresses } = allocation.placed;
+    let placed = allocate(selected, chip, 0..GRF_COUNT, None)?;
+    let Placed { function, mut addresses } = placed.ok_or(Error::Unallocatable)?;
 
     let ends = function.reg_ids().map(|reg| addresses[reg.0] + function[reg].bytes);
     let link = GRF_COUNT * GRF - ends.max().unwrap_or(0).next_multiple_of(ALIGNMENT);

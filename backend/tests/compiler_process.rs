@@ -12,6 +12,7 @@ fn start() -> Child {
 
 fn build(compiler: &mut Child, source: &str) -> Reply {
     let request = Request {
+        simd: None,
         chip: Chip::Skl,
         job: Job::Build(Source::named("test.cl", source)),
         options: Vec::new(),

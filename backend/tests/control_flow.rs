@@ -110,7 +110,8 @@ fn pressure_narrows_and_then_spills() {
         let width = [3, 20, 80, 200][seed as usize % 4];
         let module = Module { functions: vec![random_kernel(seed, width)], ..Module::default() };
         let chip = [Chip::Skl, Chip::Ivb, Chip::Hsw, Chip::Chv, Chip::Icl][seed as usize % 5];
-        let program = generate(module, chip).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let program =
+            generate(module, chip, None).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let kernel = &program.kernels[0];
         assert!(width > 3 || kernel.simd == 16, "seed {seed}");
         outcomes.insert((kernel.simd, kernel.scratch_bytes > 0));

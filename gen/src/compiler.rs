@@ -23,6 +23,8 @@ pub const EXECUTABLE: &str = "cruller-compiler";
 pub struct Request {
     pub chip: Chip,
     pub job: Job,
+    /// The SIMD width that the user wants, 8 or 16.
+    pub simd: Option<u8>,
     /// As the application wrote them.
     pub options: Vec<u8>,
     /// The directory that relative include paths start from.

@@ -56,13 +56,33 @@ pub struct Kernel {
     pub samplers: Vec<Sampler>,
     /// Local memory that the kernel declares. Local-memory arguments come after it.
     pub local_bytes: u32,
-    /// What each thread spills: to [`Surface::Spills`] if the table has that, else to scratch space.
+    /// What each thread spills to the hardware's scratch space.
     pub scratch_bytes: u32,
+    /// What it spills besides, to [`Surface::Spills`].
+    pub spilled_bytes: u32,
     /// Each thread's share of [`Surface::Private`].
     pub private_bytes: u32,
     pub uses_barrier: bool,
     /// Whether it asks about work-groups: their number, their size, or a work-item's place in one.
     pub queries_group: bool,
+}
+
+impl Kernel {
+    /// One line, with its width and the memory that it takes.
+    pub fn summary(&self) -> String {
+        let Self { signature, simd, code, local_bytes, private_bytes, .. } = self;
+        format!(
+            "{}: SIMD{simd}; bytes of code {}, local {local_bytes}, scratch {}, private {private_bytes}",
+            signature.name,
+            code.len(),
+            u64::from(self.scratch_bytes) + u64::from(self.spilled_bytes),
+        )
+    }
+
+    pub fn assembly(&self, chip: Chip) -> Result<String, crate::isa::ErrorAt> {
+        let listing = crate::isa::listing(chip.generation(), &self.code)?;
+        Ok(format!("// {}\n{listing}\n", self.summary()))
+    }
 }
 
 /// What the source says about a kernel.
@@ -152,7 +172,7 @@ pub enum Surface {
     Data,
     /// [`Kernel::private_bytes`] for every thread id (FFTID, in r0.5) that the chip can give out.
     Private,
-    /// Likewise [`Kernel::scratch_bytes`], where that is more than the hardware's scratch space.
+    /// [`Kernel::spilled_bytes`] for each of [`Chip::most_thread_ids`].
     Spills,
     /// The buffer that [`printf`] describes.
     Printf,

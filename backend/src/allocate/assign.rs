@@ -2,6 +2,7 @@
 //! is free.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::liveness::{Life, Liveness};
 use super::occupancy::Occupancy;
@@ -9,16 +10,17 @@ use crate::machine::{Function, GRF, GRF_COUNT, Reg};
 
 const DWORDS_PER_GRF: usize = GRF as usize / 4;
 
-/// Gives each register's byte offset, or `None` if they do not fit the first `available`.
+/// Gives each register's byte offset, or `None` if they do not fit those `available`.
 pub fn assign(
     function: &Function,
     liveness: &Liveness,
     tuples: &[Vec<Reg>],
-    available: u32,
+    available: Range<u32>,
 ) -> Option<Vec<u32>> {
     let mut file = RegisterFile {
         function,
         lives: &liveness.any,
+        first: available.start,
         registers: vec![Occupancy::default(); GRF_COUNT as usize],
         addresses: vec![0; function.regs.len()],
     };
@@ -36,7 +38,7 @@ pub fn assign(
     for &reg in fixed {
         file.put(&[reg], function[reg].fixed? / GRF);
     }
-    file.registers.truncate(available as usize);
+    file.registers.truncate(available.end as usize);
     file.place_scalars(&scalars)?;
 
     // Large groups first leaves fewer holes; code order is exact when all have one size.
@@ -54,6 +56,8 @@ pub fn assign(
 struct RegisterFile<'a> {
     function: &'a Function,
     lives: &'a [Life],
+    /// Those before it are only for what is fixed there.
+    first: u32,
     registers: Vec<Occupancy>,
     addresses: Vec<u32>,
 }
@@ -70,8 +74,8 @@ impl RegisterFile<'_> {
                     && self.registers[dword / DWORDS_PER_GRF].is_free(life)
             };
             let fixed = self.function[reg].fixed.map(|address| address as usize / 4);
-            let dword =
-                fixed.or_else(|| (DWORDS_PER_GRF..dwords.len()).step_by(size).find(is_free))?;
+            let first = self.first.max(1) as usize * DWORDS_PER_GRF;
+            let dword = fixed.or_else(|| (first..dwords.len()).step_by(size).find(is_free))?;
             dwords[dword..dword + size].iter_mut().for_each(|dword| dword.occupy(life));
             tenancies[dword / DWORDS_PER_GRF].extend_from_slice(life.ranges());
             self.addresses[reg.0] = 4 * dword as u32;
@@ -95,7 +99,7 @@ impl RegisterFile<'_> {
                 footprint(self.function, group, start)
                     .all(|(reg, register)| self.registers[register].is_free(&self.lives[reg.0]))
             };
-            let start = starts.find(fits)?;
+            let start = starts.find(|start| *start >= self.first && fits(start))?;
             self.put(group, start);
         }
         Some(self.addresses)

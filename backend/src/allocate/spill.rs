@@ -74,20 +74,26 @@ fn access_weights(function: &Function) -> Vec<f32> {
     weights
 }
 
-/// `surface` is the binding-table index that spills go to if scratch space cannot hold them.
+/// Adds the room that it takes to `spills`.
 pub fn rewrite(
     function: &mut Function,
     liveness: &Liveness,
     victims: &[Reg],
     chip: Chip,
-    surface: u8,
-) -> Result<Spills, isa::Error> {
+    spills: &mut Spills,
+) -> Result<(), isa::Error> {
     let (slots, registers) = assign_slots(function, liveness, victims);
-    let bytes = registers * GRF;
-    let use_surface = registers > SCRATCH_MESSAGE_REACH
-        || ScratchSize::holding(chip.generation(), bytes).is_none();
-    let frame = use_surface.then_some(Frame { surface, registers });
-    let mut outcome = Ok(Spills { bytes, use_surface });
+    let end = spills.scratch_bytes + registers * GRF;
+    let frame = if end / GRF <= SCRATCH_MESSAGE_REACH
+        && ScratchSize::holding(chip.generation(), end).is_some()
+    {
+        Frame::Scratch { start: std::mem::replace(&mut spills.scratch_bytes, end) / GRF }
+    } else {
+        let start = spills.surface_bytes / GRF * chip.most_thread_ids();
+        spills.surface_bytes += registers * GRF;
+        Frame::Surface { surface: spills.surface, start, registers }
+    };
+    let mut outcome = Ok(());
     function.expand(|function, index, inst, code| {
         let read_point = 2 * index as u32;
         let is_needed = |reg: Reg| liveness.any[reg.0].meets(&(read_point..read_point + 1));
@@ -121,17 +127,24 @@ fn assign_slots(
     (slots, scratch.len() as u32)
 }
 
-/// Each thread's part of a surface.
+/// Where a function's spills lie. All is counted in registers.
 #[derive(Clone, Copy)]
-struct Frame {
-    surface: u8,
-    registers: u32,
+enum Frame {
+    Scratch {
+        start: u32,
+    },
+    /// From `start` on, each thread has `registers`.
+    Surface {
+        surface: u8,
+        start: u32,
+        registers: u32,
+    },
 }
 
 struct Spiller<'a> {
     function: &'a mut Function,
     chip: Chip,
-    frame: Option<Frame>,
+    frame: Frame,
     code: &'a mut Vec<Inst>,
 }
 
@@ -180,20 +193,19 @@ impl Spiller<'_> {
     fn transfer(&mut self, access: Access, reg: Reg, slot: u32) -> Result<(), isa::Error> {
         let registers = (self.function[reg].bytes / GRF) as u8;
         let (message, header) = match self.frame {
-            Some(frame) => {
-                let (space, size) =
-                    (Space::Surface(frame.surface), BlockSize::OWords(2 * registers));
+            Frame::Surface { surface, start, registers: stride } => {
+                let (space, size) = (Space::Surface(surface), BlockSize::OWords(2 * registers));
                 let message =
                     Message::Block { access, space, size, aligned: true, constant_cache: false };
-                (message, self.block_header(frame, slot))
+                (message, self.block_header(stride, start + slot))
             }
-            None => {
+            Frame::Scratch { start } => {
                 // Nothing can be put beside r0.
                 let is_joined = access == Access::Write && !self.chip.facts().has_split_send;
                 let header =
                     if is_joined { self.copy_of_header().reg } else { self.function.header };
                 // Writes go by dwords, as in IGC's `SpillManagerGMRF.cpp` and in Beignet.
-                let (offset, dword_channels) = (slot as u16, access == Access::Write);
+                let (offset, dword_channels) = ((start + slot) as u16, access == Access::Write);
                 (Message::Scratch { access, registers, offset, dword_channels }, header)
             }
         };
@@ -219,13 +231,13 @@ impl Spiller<'_> {
     }
 
     /// r0 with an offset in OWords (Mesa's `elk_eu_emit.c`, `elk_oword_block_read`).
-    fn block_header(&mut self, frame: Frame, slot: u32) -> Reg {
+    fn block_header(&mut self, stride: u32, slot: u32) -> Reg {
         let header = self.copy_of_header();
         let [offset, thread_id] = [2, 5].map(|dword| Operand::from(header.at(4 * dword)));
         let number = |ty, value: u32| Operand::immediate(ty, value.into());
         for (opcode, sources) in [
             (Opcode::And, [thread_id, number(Type::UD, self.chip.facts().thread_id_mask)]),
-            (Opcode::Mul, [offset, number(Type::UW, frame.registers)]),
+            (Opcode::Mul, [offset, number(Type::UW, stride)]),
             (Opcode::Add, [offset, number(Type::UD, slot)]),
             (Opcode::Shl, [offset, number(Type::UD, 1)]),
         ] {

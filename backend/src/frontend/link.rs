@@ -94,7 +94,7 @@ fn define_lane_by_lane<'m>(module: &'m Module, function: Value<'m>) -> Option<()
     Some(())
 }
 
-/// Has every function inlined, and frees the optimiser to move the primitives that are arithmetic.
+/// Marks every function for inlining, and frees the optimiser to move the primitives that are arithmetic.
 pub fn set_attributes(module: &Module) {
     for function in module.functions() {
         let (removed, added) = if !function.is_declaration() {

@@ -3,6 +3,7 @@
 mod clang;
 mod files;
 mod float_modes;
+mod inlining;
 mod link;
 mod llvm;
 mod lower;
@@ -23,7 +24,8 @@ pub use llvm::on_fatal_error;
 pub use options::{InvalidOptions, Options};
 
 /// LLVM's standard pipelines take four times as long, and make odd integer widths and library calls.
-const PASSES: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg),always-inline,globaldce,\
+const BEFORE_INLINING: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg)";
+const AFTER_INLINING: &CStr = c"globaldce,\
     function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,\
     loop-mssa(loop-rotate,licm,loop-deletion),simplifycfg,\
     loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,gvn,\
@@ -100,7 +102,6 @@ fn gather<'c>(
     }
 }
 
-/// A module in which the kernels are the only functions defined.
 fn optimised<'c>(
     context: &'c llvm::Context,
     request: &Request,
@@ -113,7 +114,9 @@ fn optimised<'c>(
     link::add_built_ins(&mut module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);
-    module.run_passes(PASSES)?;
+    module.run_passes(BEFORE_INLINING)?;
+    inlining::inline(&mut module)?;
+    module.run_passes(AFTER_INLINING)?;
     link::check_defined(&module)?;
     Ok(module)
 }

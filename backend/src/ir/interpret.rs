@@ -84,7 +84,9 @@ impl Environment {
             Op::ThreadId | Op::LaneId => 0,
             Op::Fence(_) | Op::Barrier => return Ok(Vec::new()),
             Op::Image(..) => return Err(Trap::Image),
-            Op::Call(callee) => return self.run(module, &module.functions[callee], args),
+            Op::Call(callee) | Op::Invoke(callee) => {
+                return self.run(module, &module.functions[callee], args);
+            }
             Op::Load(..) | Op::Store(..) | Op::Atomic(..) | Op::Message(..) => {
                 return self.access(inst, args);
             }

@@ -25,7 +25,7 @@ pub type Values = SmallVec<[Value; 3]>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
-    /// [`Op::Call`] names a function by its position here.
+    /// [`Op::Call`] and [`Op::Invoke`] name a function by its position here.
     pub functions: Vec<Function>,
     pub data: Data,
 }
@@ -35,6 +35,8 @@ pub struct Function {
     pub name: String,
     /// Present for a kernel, which has no parameters: it reads its arguments with [`Op::Input`].
     pub kernel: Option<KernelInfo>,
+    /// Whether it is invoked. The back end then gives it its kernel's `kernel`.
+    pub is_subroutine: bool,
     /// The first is the entry, whose parameters are the function's. No edge leads to it.
     pub blocks: Vec<Block>,
     var_count: u32,
@@ -157,7 +159,13 @@ impl Block {
 impl Function {
     /// A function with an empty entry block.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), kernel: None, blocks: vec![Block::default()], var_count: 0 }
+        Self {
+            name: name.into(),
+            kernel: None,
+            is_subroutine: false,
+            blocks: vec![Block::default()],
+            var_count: 0,
+        }
     }
 
     pub fn new_var(&mut self, ty: Type) -> Var {

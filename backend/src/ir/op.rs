@@ -122,6 +122,9 @@ pub enum Op {
     Barrier,
     /// Calls the module's function at this position; in legal code, that of [`crate::soft::LIBRARY`].
     Call(usize),
+    /// Runs the module's function at this position, which stays out of line. It has neither
+    /// parameters nor results, and shares the kernel's inputs and private memory.
+    Invoke(usize),
 
     // Only the back end's passes make the rest.
     /// Clears the bits above this many, 8 or 16, in an `I32`.
@@ -230,9 +233,8 @@ impl Op {
     /// Whether it must run even if nothing uses its results.
     pub fn has_effect(self) -> bool {
         match self {
-            Self::Store(..) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier | Self::Call(_) => {
-                true
-            }
+            Self::Store(..) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier => true,
+            Self::Call(_) | Self::Invoke(_) => true,
             Self::Image(_, texel) => texel == Texel::Write,
             Self::Message(_, message) => !matches!(message, Message::Read | Message::ReadBytes(_)),
             _ => false,

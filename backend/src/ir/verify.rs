@@ -116,7 +116,7 @@ fn is_well_typed(inst: &Inst) -> bool {
                 && args.iter().all(|&arg| arg == ty)
                 && results == [I32; 4][..returned]
         }
-        Fence(_) | Barrier => args.is_empty() && results.is_empty(),
+        Fence(_) | Barrier | Invoke(_) => args.is_empty() && results.is_empty(),
         Call(_) => true,
         Op::Message(target, message) => {
             let data = args.len().wrapping_sub(target.address_words());

@@ -1,7 +1,7 @@
 //! Instructions that do nothing but keep the hardware clear of its faults.
 
 use cruller_gen::chip::{Chip, Workaround};
-use cruller_gen::isa::{Detail, Instruction, MathFunction, Opcode, Register, Type};
+use cruller_gen::isa::{Detail, Instruction, MathFunction, Opcode, Register, ThreadControl, Type};
 
 use super::{FLAG, GRF};
 
@@ -20,6 +20,12 @@ pub(super) fn between(
     let divides = matches!(previous.detail, Detail::Math(MathFunction::Fdiv | MathFunction::Pow));
     (divides && chip.needs(Workaround::PauseAfterDivision) && writes_two_registers(next))
         .then(|| Instruction::new(Opcode::Nop, 1))
+}
+
+pub(super) fn after_call(chip: Chip) -> Option<Instruction> {
+    let nothing = Instruction::unary(Opcode::Mov, 1, Register::null(Type::UD), 0u32).unmasked();
+    let switch = Instruction { thread_control: ThreadControl::Switch, ..nothing };
+    chip.needs(Workaround::SwitchAfterCall).then_some(switch)
 }
 
 fn writes_two_registers(instruction: &Instruction) -> bool {

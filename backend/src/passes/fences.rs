@@ -5,9 +5,10 @@
 
 use crate::ir::{Block, Fence, Function, Op, Space};
 
-pub fn widen_fences(function: &mut Function) {
+pub fn widen_fences(function: &mut Function, is_subroutine: bool) {
     // The blocks whose start an unfenced store can reach are visited again.
     let mut is_reached = vec![false; function.blocks.len()];
+    is_reached[0] = is_subroutine;
     let mut pending: Vec<_> = (0..function.blocks.len()).collect();
     while let Some(index) = pending.pop() {
         let block = &mut function.blocks[index];
@@ -22,7 +23,7 @@ pub fn widen_fences(function: &mut Function) {
 fn widen(block: &mut Block, mut is_unfenced: bool) -> bool {
     for inst in &mut block.insts {
         match &mut inst.op {
-            Op::Store(Space::Global, _) => is_unfenced = true,
+            Op::Store(Space::Global, _) | Op::Invoke(_) => is_unfenced = true,
             Op::Fence(fence) if is_unfenced => (*fence, is_unfenced) = (Fence::All, false),
             _ => {}
         }

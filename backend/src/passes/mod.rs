@@ -34,7 +34,7 @@ use crate::ir::Function;
 pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
     let facts = chip.facts();
     clean(function);
-    fences::widen_fences(function);
+    fences::widen_fences(function, function.is_subroutine);
     lower_memory(function, facts.address_space, simd);
     promote_narrow(function);
     expand_divisions(function);

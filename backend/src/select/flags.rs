@@ -22,8 +22,8 @@ impl<'a> Conditions<'a> {
     }
 
     pub fn note(&mut self, inst: &'a ir::Inst) {
-        if inst.results[0].ty == ir::Type::I1 {
-            self.definitions.insert(inst.results[0].into(), inst);
+        if let Some(&result) = inst.results.first().filter(|it| it.ty == ir::Type::I1) {
+            self.definitions.insert(result.into(), inst);
         }
     }
 }

@@ -17,7 +17,7 @@ use cruller_gen::chip::Chip;
 use cruller_gen::isa::{self, Opcode};
 use rustc_hash::FxHashMap;
 
-pub use calls::Convention;
+pub use calls::{Convention, Linkage};
 pub use payload::Payload;
 
 use crate::ir::{self, BlockId, Op, Value, VarMap};
@@ -31,6 +31,7 @@ pub struct Target<'a> {
     pub payload: &'a Payload,
     /// The routines that it calls.
     pub routines: &'a [Convention],
+    pub linkage: Option<&'a Linkage>,
 }
 
 pub fn select(
@@ -38,7 +39,7 @@ pub fn select(
     divergence: &Divergence,
     target: Target,
 ) -> Result<Function, isa::Error> {
-    let Target { chip, simd, payload, routines } = target;
+    let Target { chip, simd, payload, routines, linkage } = target;
     let header = RegInfo { bytes: GRF, per_lane: false, fixed: Some(0) };
     let function = Function { simd, regs: vec![header], blocks: Vec::new(), header: Reg(0) };
     let mut use_counts = VarMap::default();
@@ -50,6 +51,8 @@ pub fn select(
         divergence,
         payload,
         routines,
+        linkage,
+        return_address: None,
         chip,
         function,
         insts: Vec::new(),
@@ -68,6 +71,9 @@ struct Selector<'a> {
     divergence: &'a Divergence,
     payload: &'a Payload,
     routines: &'a [Convention],
+    linkage: Option<&'a Linkage>,
+    /// Where a subroutine keeps its own while it calls others.
+    return_address: Option<View>,
     chip: Chip,
     function: Function,
     /// The block under construction.
@@ -89,6 +95,7 @@ impl<'a> Selector<'a> {
             block.params.iter().for_each(|&param| _ = self.define(param));
         }
         match source.kernel {
+            Some(_) if source.is_subroutine => self.start_subroutine(),
             Some(_) => self.start_thread(),
             None => self.start_routine(),
         }
@@ -107,6 +114,7 @@ impl<'a> Selector<'a> {
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
             Op::Call(function) => self.call(inst, function),
+            Op::Invoke(function) => self.invoke(function),
             Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => {
                 self.input(inst)
             }
@@ -144,6 +152,7 @@ impl<'a> Selector<'a> {
             }
             ir::Exit::Return(_) | ir::Exit::Unreachable => {
                 match self.source.kernel {
+                    Some(_) if self.source.is_subroutine => self.end_subroutine(),
                     Some(_) => self.end_thread()?,
                     None => self.end_routine(exit.operands()),
                 }

@@ -11,12 +11,17 @@ pub struct Payload {
     pub local_id_dimensions: u32,
     pub surfaces: Vec<Surface>,
     pub samplers: Vec<Sampler>,
+    /// These two decide how a thread starts.
+    pub has_doubles: bool,
+    pub uses_local_memory: bool,
 }
 
 impl Payload {
-    pub fn of(function: &Function) -> Self {
-        let mut payload = Self::default();
-        for inst in function.insts() {
+    /// For a kernel and its subroutines.
+    pub fn of(functions: &[Function]) -> Self {
+        let has_doubles = functions.iter().any(Function::has_doubles);
+        let mut payload = Self { has_doubles, ..Self::default() };
+        for inst in functions.iter().flat_map(Function::insts) {
             match inst.op {
                 Op::Input(constant) => include(&mut payload.constants, constant),
                 Op::LocalId(dimension) => {
@@ -24,6 +29,7 @@ impl Payload {
                         payload.local_id_dimensions.max(u32::from(dimension) + 1);
                 }
                 Op::Message(Target::Surface(surface), _) => include(&mut payload.surfaces, surface),
+                Op::Message(Target::Local, _) => payload.uses_local_memory = true,
                 Op::Image(image, texel) => {
                     include(&mut payload.surfaces, Surface::Argument(image));
                     if let Texel::Sample(sampler) = texel {
@@ -51,6 +57,11 @@ impl Payload {
         let start = GRF + (4 * self.constants.len() as u32).next_multiple_of(GRF);
         let bytes = (2 * u32::from(simd)).next_multiple_of(GRF);
         (start + u32::from(dimension) * bytes, bytes)
+    }
+
+    /// How many registers it fills, with r0.
+    pub fn registers(&self, simd: u8) -> u32 {
+        self.local_ids(self.local_id_dimensions as u8, simd).0 / GRF
     }
 
     pub(super) fn binding(&self, surface: Surface) -> u8 {

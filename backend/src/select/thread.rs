@@ -5,7 +5,7 @@ use cruller_gen::isa::message::{LOCAL_MEMORY, Message};
 use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, Type};
 
 use super::Selector;
-use crate::ir::{self, Fence, Op, Target};
+use crate::ir::{self, Fence, Op};
 use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
 
 /// cr0.0's bits that keep half, single and double denormals (Mesa's `brw_eu_defines.h`).
@@ -22,11 +22,10 @@ impl Selector<'_> {
         if self.chip.facts().has_single_denormals {
             let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
             self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
-        } else if self.source.has_doubles() {
+        } else if self.payload.has_doubles {
             self.change_float_modes(Opcode::Or, KEEP_DOUBLE_DENORMALS);
         }
-        let is_local = |inst: &ir::Inst| matches!(inst.op, Op::Message(Target::Local, _));
-        if self.chip.needs(Workaround::CopyLocalOffset) && self.source.insts().any(is_local) {
+        if self.chip.needs(Workaround::CopyLocalOffset) && self.payload.uses_local_memory {
             let index = View::new(self.function.header, Type::UW, 0).at(2);
             self.emit(
                 Opcode::Mov,

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::range::{Range, Slice};
 use super::{Error, Executable, ImageArgument};
+use crate::chip::Model;
 use crate::gem::{Buffer, Gpu, Residency, Span, Zone};
 use crate::program::{Kernel, MAX_SAMPLERS, MAX_SURFACES, Sampler, Sampling, Surface};
 use crate::state::{LocalSize, ScratchSize};
@@ -30,6 +31,7 @@ pub enum Argument {
 pub struct Workspace {
     scratch: Option<Span>,
     private: Option<Span>,
+    spills: Option<Span>,
 }
 
 /// The first `bytes` of `memory`, which is replaced if it is too small.
@@ -82,22 +84,30 @@ impl Launch {
             u32::try_from(local_bytes).ok().and_then(|bytes| LocalSize::holding(generation, bytes));
         let local_size = local_size.ok_or(Error::TooLarge("local memory"))?;
 
-        let thread_ids = u64::from(gpu.model.topology.most_thread_ids(gpu.model.chip));
-        let for_every_thread =
-            |memory: &mut _, bytes: u32, zone| match u64::from(bytes) * thread_ids {
+        let Model { chip, topology, .. } = gpu.model;
+        let thread_ids = topology.most_thread_ids(chip);
+        let for_each =
+            |memory: &mut _, ids: u32, bytes: u32, zone| match u64::from(bytes) * u64::from(ids) {
                 0 => Ok(None),
                 bytes @ ..=MAX_PRIVATE_BYTES => grow(memory, gpu, bytes, zone).map(Some),
                 _ => Err(Error::TooLarge("private memory")),
             };
-        let private = for_every_thread(&mut workspace.private, kernel.private_bytes, Zone::Any)?;
-        let (mut scratch, mut spills) = (None, None);
-        if kernel.surfaces.contains(&Surface::Spills) {
-            spills = for_every_thread(&mut workspace.scratch, kernel.scratch_bytes, Zone::Low)?;
-        } else if kernel.scratch_bytes > 0 {
+        let private =
+            for_each(&mut workspace.private, thread_ids, kernel.private_bytes, Zone::Any)?;
+        let spills = match kernel.spilled_bytes {
+            0 => None,
+            bytes => for_each(&mut workspace.spills, chip.most_thread_ids(), bytes, Zone::Any)?,
+        };
+        let mut scratch = None;
+        if kernel.scratch_bytes > 0 {
             let size = ScratchSize::holding(generation, kernel.scratch_bytes)
                 .ok_or(Error::TooLarge("scratch space"))?;
-            scratch =
-                Some(size).zip(for_every_thread(&mut workspace.scratch, size.bytes, Zone::Low)?);
+            scratch = Some(size).zip(for_each(
+                &mut workspace.scratch,
+                thread_ids,
+                size.bytes,
+                Zone::Low,
+            )?);
         }
         let mut parts = range.uniform_parts();
         Ok(Self {

@@ -1,6 +1,6 @@
 //! How many execution units a part has, and how it numbers their threads.
 
-use super::Chip;
+use super::{Chip, Model};
 
 /// The walker counts a group's threads in six bits.
 const MAX_GROUP_THREADS: u32 = 64;
@@ -11,6 +11,14 @@ pub struct Topology {
     pub subslices_per_slice: u32,
     pub eus_per_subslice: u32,
     pub threads_per_eu: u32,
+}
+
+impl Chip {
+    /// How many thread ids its largest part has.
+    pub fn most_thread_ids(self) -> u32 {
+        let parts = Model::all().filter(|part| part.chip == self);
+        parts.map(|part| part.topology.most_thread_ids(self)).max().unwrap_or(0)
+    }
 }
 
 impl Topology {
@@ -45,7 +53,7 @@ impl Topology {
     }
 
     /// How many thread ids (FFTIDs) scratch space must cover. The ids have gaps, and fusing does
-    /// not close them, so call this on a [`Model`](super::Model)'s topology, not the kernel's.
+    /// not close them, so call this on a [`Model`]'s topology, not the kernel's.
     /// Source: `init_max_scratch_ids` in Mesa's `intel_device_info.c`.
     pub const fn thread_ids(&self, chip: Chip) -> u32 {
         match chip {

@@ -92,6 +92,9 @@ workarounds! {
     /// A flag that is still unread when its thread ends can hang the GPU. SKL WA 0262; the remedy is
     /// that of IGC's `SWWA.cpp`.
     ReadFlagBeforeEnd: Bdw | Chv | Skl | Kbl | Cfl | Bxt | Glk;
+    /// Pre-emption can hang at a `call` unless a plain instruction that switches threads follows.
+    /// BDW WA and SKL WA 0242, WaThreadSwitchAfterCall.
+    SwitchAfterCall: Bdw | Chv | Skl | Kbl | Cfl | Bxt | Glk;
     /// A write to two registers may not follow `fdiv` or `pow`. IGC's `hasFdivPowWA`.
     PauseAfterDivision: Bdw | Chv | Skl | Kbl | Cfl | Bxt | Glk;
     /// `cmp` takes at most eight dwords. IVB PRM volume 4 part 3, 6.17.

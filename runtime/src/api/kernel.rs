@@ -167,7 +167,8 @@ pub fn work_group_info(
         CL_KERNEL_LOCAL_MEM_SIZE => kernel.local_bytes(code).into(),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => (code.simd as usize).into(),
         CL_KERNEL_PRIVATE_MEM_SIZE => {
-            let thread_bytes = u64::from(code.scratch_bytes) + u64::from(code.private_bytes);
+            let parts = [code.scratch_bytes, code.spilled_bytes, code.private_bytes];
+            let thread_bytes: u64 = parts.into_iter().map(u64::from).sum();
             thread_bytes.div_ceil(code.simd.into()).into()
         }
         _ => return Err(Error::InvalidValue),

@@ -13,8 +13,8 @@ use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Identity, Job, Refusal, Reply, Request};
 use cruller_gen::fork::PerProcess;
 
-use super::cache;
 use super::spawn::Helper;
+use super::{cache, diagnostics};
 
 /// The compiler lies beside this library.
 pub static PATH: LazyLock<PathBuf> =
@@ -73,8 +73,15 @@ pub fn unload() {
 
 pub fn run(chip: Chip, job: Job, options: &[u8]) -> Reply {
     let directory = env::current_dir().unwrap_or_default().into();
-    let request = Request { chip, job, options: options.to_vec(), directory };
-    cache::reply(identity(), &request, || ask(&request))
+    let reply = match diagnostics::simd_width() {
+        Ok(simd) => {
+            let request = Request { chip, job, simd, options: options.to_vec(), directory };
+            cache::reply(identity(), &request, || ask(&request))
+        }
+        Err(mistake) => Reply::refusal(format!("error: {mistake}\n"), Refusal::BuildFailed),
+    };
+    diagnostics::show(&reply);
+    reply
 }
 
 /// Any trouble with the compiler itself is a failed build, with the reason in the log.

@@ -102,6 +102,7 @@ fn kernel(chip: Chip) -> Result<Kernel, isa::Error> {
         // Room for the idle lanes too, so that a wrong mask shows in the output.
         local_bytes: GROUP_ITEMS.next_multiple_of(SIMD.into()) * 4,
         scratch_bytes: 0,
+        spilled_bytes: 0,
         private_bytes: 0,
         uses_barrier: true,
         queries_group: true,

@@ -4,6 +4,7 @@ pub mod block;
 mod cache;
 pub mod compiler;
 pub mod context;
+mod diagnostics;
 pub mod event;
 pub mod image;
 pub mod image_format;

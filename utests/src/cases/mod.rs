@@ -5,6 +5,7 @@ mod basics;
 mod buffers;
 mod built_ins;
 mod callbacks;
+mod calls;
 mod commands;
 mod doubles;
 mod events;

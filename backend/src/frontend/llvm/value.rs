@@ -206,9 +206,13 @@ impl<'m> Value<'m> {
         fn remove_text_attribute(raw: LLVMIsAFunction, name: &str) -> () {
             LLVMRemoveStringAttributeAtIndex(raw, LLVMAttributeFunctionIndex, name.as_ptr().cast(), name.len() as u32)
         }
-        fn add_attribute(raw: LLVMIsAFunction, name: &str) -> () {
+        fn has_attribute(raw: LLVMIsACallInst, name: &str) -> bool {
+            !LLVMGetCallSiteEnumAttribute(raw, LLVMAttributeFunctionIndex, attribute_kind(name)).is_null()
+        }
+        fn add_attribute(raw: LLVMIsAFunction | LLVMIsACallInst, name: &str) -> () {
             let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(raw)), attribute_kind(name), 0);
-            LLVMAddAttributeAtIndex(raw, LLVMAttributeFunctionIndex, attribute)
+            let add = if LLVMIsAFunction(raw).is_null() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
+            add(raw, LLVMAttributeFunctionIndex, attribute)
         }
         fn remove_attribute(raw: LLVMIsAFunction | LLVMIsACallInst, name: &str) -> () {
             let remove = if LLVMIsAFunction(raw).is_null() { LLVMRemoveCallSiteEnumAttribute } else { LLVMRemoveEnumAttributeAtIndex };

@@ -13,7 +13,7 @@ use crate::frontend::llvm;
 impl<'m> Lowering<'_, 'm> {
     pub(super) fn arguments(&mut self, kernel: llvm::Value<'m>) -> Result<()> {
         for (argument, parameter) in (0..).zip(kernel.parameters()) {
-            let scalars = match self.info.signature.arguments[usize::from(argument)].kind {
+            let scalars = match self.kernel.info.signature.arguments[usize::from(argument)].kind {
                 ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer => {
                     vec![
                         self.build.wide_input(|half| {
@@ -43,7 +43,7 @@ impl<'m> Lowering<'_, 'm> {
                     None => vec![self.private_copy(argument, bytes)?],
                 },
             };
-            self.values.insert(parameter, scalars);
+            self.kernel.values.insert(parameter, scalars);
         }
         Ok(())
     }
@@ -76,7 +76,8 @@ impl<'m> Lowering<'_, 'm> {
         // A type's alignment divides its size.
         let alignment = (1 << (bytes | MAX_TYPE_ALIGNMENT).trailing_zeros()).max(4);
         let size = u64::from(bytes.next_multiple_of(4));
-        let offset = data::allocate(&mut self.info.private_bytes, size, alignment, "private")?;
+        let offset =
+            data::allocate(&mut self.kernel.info.private_bytes, size, alignment, "private")?;
         let dwords: Vec<_> = (0..size).step_by(4).map(|at| Leaf::whole(Type::I32, at)).collect();
         let (pointer, values) =
             (Space::Private.pointer(offset), self.read_argument(argument, 0, &dwords));

@@ -45,7 +45,7 @@ impl<'m> Lowering<'_, 'm> {
                     .into_iter()
                     .map(|ty| self.build.function.new_var(ty))
                     .collect();
-                self.values.insert(phi, params.iter().map(|&param| param.into()).collect());
+                self.kernel.values.insert(phi, params.iter().map(|&param| param.into()).collect());
                 self.build.function[id].params.extend(params);
             }
         }
@@ -59,7 +59,7 @@ impl<'m> Lowering<'_, 'm> {
             {
                 if !self.argument_views.contains_key(&inst) {
                     let scalars = self.instruction(inst)?;
-                    self.values.insert(inst, scalars);
+                    self.kernel.values.insert(inst, scalars);
                 }
             }
             self.leave(block, terminator)?;
@@ -80,7 +80,10 @@ impl<'m> Lowering<'_, 'm> {
         let edges = terminator.successors().into_iter().map(|to| self.edge(block, to));
         let edges = edges.collect::<Result<Vec<_>>>()?;
         let exit = match (terminator.opcode(), &edges[..]) {
-            (Some(LLVMRet), _) => Exit::Return(Vec::new()),
+            (Some(LLVMRet), _) => {
+                self.give_result(terminator)?;
+                Exit::Return(Vec::new())
+            }
             (Some(LLVMUnreachable), _) => Exit::Unreachable,
             (Some(LLVMBr), [only]) => Exit::Jump(only.clone()),
             (Some(LLVMBr), [yes, no]) => {

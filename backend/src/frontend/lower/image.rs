@@ -1,7 +1,12 @@
-//! Images and samplers. Each is a constant that names it, and must still be one wherever it is used.
+//! Images and samplers. Each is a number that names it. A message needs that as a constant, so one
+//! that is chosen at run time gets a branch for each choice.
 
-use cruller_backend::ir::{Op, Texel, Type, Value};
+use std::collections::BTreeSet;
+
+use cruller_backend::ir::{Comparison, Edge, Exit, Op, Texel, Type, Value};
 use cruller_gen::program::{ArgumentKind, Constant, ImageFact, Sampler, Sampling};
+use llvm_sys::LLVMOpcode::{LLVMFreeze, LLVMPHI, LLVMSelect};
+use rustc_hash::FxHashSet;
 
 use super::{Error, Lowering, Result, unsupported};
 use crate::frontend::llvm;
@@ -18,17 +23,66 @@ pub fn name_of_argument(argument: u16) -> Value {
     Value::Const(Type::I64, argument.into())
 }
 
+fn sampler(name: u64) -> Sampler {
+    match name {
+        LITERAL.. => Sampler::Literal(Sampling(name as u8)),
+        argument => Sampler::Argument(argument as u16),
+    }
+}
+
 impl<'m> Lowering<'_, 'm> {
     pub(super) fn literal_sampler(&mut self, bits: llvm::Value<'m>) -> Result<Vec<Value>> {
-        let bits = self.scalar(bits)?.as_const().ok_or(Error::Unresolved("sampler"))?;
+        let bits = self.scalar(bits)?.as_const().ok_or(Error::Unresolved)?;
         Ok(vec![Value::Const(Type::I64, LITERAL | u64::from(bits as u8))])
     }
 
-    fn sampler(&mut self, value: llvm::Value<'m>) -> Result<Sampler> {
-        Ok(match self.scalar(value)?.as_const().ok_or(Error::Unresolved("sampler"))? {
-            name @ LITERAL.. => Sampler::Literal(Sampling(name as u8)),
-            argument => Sampler::Argument(argument as u16),
-        })
+    /// Every name that an image or a sampler may have.
+    fn names(&mut self, value: llvm::Value<'m>) -> Result<BTreeSet<u64>> {
+        let (mut names, mut seen, mut pending) =
+            (BTreeSet::new(), FxHashSet::default(), vec![value]);
+        while let Some(value) = pending.pop() {
+            match value.opcode() {
+                _ if value.is_undefined() || !seen.insert(value) => {}
+                Some(LLVMPHI | LLVMFreeze) => pending.extend(value.operands()),
+                Some(LLVMSelect) => pending.extend(&value.operands()[1..]),
+                Some(_) if value.callee().is_some_and(|it| it.name() == SAMPLER_INITIALIZER) => {
+                    names.extend(self.literal_sampler(value.operand(0))?[0].as_const());
+                }
+                Some(_) => return Err(Error::Unresolved),
+                None => _ = names.insert(self.scalar(value)?.as_const().ok_or(Error::Unresolved)?),
+            }
+        }
+        Ok(names)
+    }
+
+    /// Branches to a copy of what `lower` makes for each name that `value` may have.
+    fn for_its_name(
+        &mut self,
+        value: llvm::Value<'m>,
+        types: &[Type],
+        lower: &dyn Fn(&mut Self, u64) -> Result<Vec<Value>>,
+    ) -> Result<Vec<Value>> {
+        let mut names = self.names(value)?;
+        let last = names.pop_last().ok_or(Error::Unresolved)?;
+        if names.is_empty() {
+            return lower(self, last);
+        }
+        let (actual, after) =
+            (self.scalar(value)?, self.build.function.new_block(types.iter().copied()));
+        for name in names.into_iter().chain([last]) {
+            let mut next = after;
+            if name != last {
+                let chosen = self.build.function.new_block([]);
+                next = self.build.function.new_block([]);
+                let matches = self.build.cmp(Comparison::Eq, actual, Value::Const(Type::I64, name));
+                self.build.exit(Exit::Branch(matches, [chosen, next].map(Edge::to)));
+                self.build.block = chosen;
+            }
+            let args = lower(self, name)?;
+            self.build.exit(Exit::Jump(Edge { target: after, args }));
+            self.build.block = next;
+        }
+        Ok(self.build.function[after].params.iter().map(|&param| param.into()).collect())
     }
 
     /// Lowers a primitive such as `load_image2d_t`: what follows the first word only tells C's
@@ -43,35 +97,50 @@ impl<'m> Lowering<'_, 'm> {
         else {
             return unsupported(call);
         };
-        if operation == Some("sampling") {
-            return Ok(vec![match self.sampler(subject)? {
-                Sampler::Literal(Sampling(bits)) => u32::from(bits).into(),
-                Sampler::Argument(argument) => self.build.input(Constant::Sampling { argument }),
-            }]);
-        }
-        let argument = self.scalar(subject)?.as_const().ok_or(Error::Unresolved("image"))? as u16;
-        let declared = self.info.signature.arguments.get(usize::from(argument));
+        let types = &self.types(call)?;
+        self.for_its_name(subject, types, &|this, name| {
+            let argument = name as u16;
+            match (operation, rest) {
+                (Some("sampling"), []) => Ok(vec![match sampler(name) {
+                    Sampler::Literal(Sampling(bits)) => u32::from(bits).into(),
+                    Sampler::Argument(argument) => {
+                        this.build.input(Constant::Sampling { argument })
+                    }
+                }]),
+                (Some("facts"), []) => {
+                    let facts = [ImageFact::Width, ImageFact::HeightAndDepth, ImageFact::Format];
+                    Ok(facts
+                        .map(|fact| this.build.input(Constant::Image { argument, fact }))
+                        .into())
+                }
+                (Some("load"), [_]) => this.texel(argument, Texel::Load, rest, types),
+                (Some("write"), [_, _]) => this.texel(argument, Texel::Write, rest, types),
+                (Some("sample"), &[how, at]) => this.for_its_name(how, types, &|this, name| {
+                    this.texel(argument, Texel::Sample(sampler(name)), &[at], types)
+                }),
+                _ => unsupported(call),
+            }
+        })
+    }
+
+    /// `operands` are the position, and for a write the colour.
+    fn texel(
+        &mut self,
+        argument: u16,
+        texel: Texel,
+        operands: &[llvm::Value<'m>],
+        types: &[Type],
+    ) -> Result<Vec<Value>> {
+        let declared = self.kernel.info.signature.arguments.get(usize::from(argument));
         let Some(ArgumentKind::Image(image_type, _)) = declared.map(|declared| declared.kind)
         else {
-            return Err(Error::Unresolved("image"));
+            return Err(Error::Unresolved);
         };
-        let (texel, position, colour) = match (operation, rest) {
-            (Some("facts"), []) => {
-                let facts = [ImageFact::Width, ImageFact::HeightAndDepth, ImageFact::Format];
-                return Ok(facts
-                    .map(|fact| self.build.input(Constant::Image { argument, fact }))
-                    .into());
-            }
-            (Some("load"), &[position]) => (Texel::Load, position, Vec::new()),
-            (Some("sample"), &[sampler, position]) => {
-                (Texel::Sample(self.sampler(sampler)?), position, Vec::new())
-            }
-            (Some("write"), &[position, colour]) => (Texel::Write, position, self.scalars(colour)?),
-            _ => return unsupported(call),
-        };
-        let position = self.scalars(position)?;
-        let coordinates = position.into_iter().take(image_type.surface_dimensions());
-        let values: Vec<_> = coordinates.chain(colour).collect();
-        Ok(self.build.emit(Op::Image(argument, texel), &values, &self.types(call)?).to_vec())
+        let mut values = self.scalars(operands[0])?;
+        values.truncate(image_type.surface_dimensions());
+        if let Some(&colour) = operands.get(1) {
+            values.extend(self.scalars(colour)?);
+        }
+        Ok(self.build.emit(Op::Image(argument, texel), &values, types).to_vec())
     }
 }

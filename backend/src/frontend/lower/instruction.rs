@@ -104,6 +104,7 @@ impl<'m> Lowering<'_, 'm> {
                     (_, Some(name)) => self.primitive(inst, name, arguments),
                     _ if name == SAMPLER_INITIALIZER => self.literal_sampler(operands[0]),
                     _ if name == super::printf::NAME => self.printf(arguments),
+                    _ if let Some(callee) = inst.callee() => self.invoke(inst, callee, arguments),
                     _ => unsupported(inst),
                 }
             }

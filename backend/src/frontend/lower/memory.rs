@@ -104,8 +104,12 @@ impl<'m> Lowering<'_, 'm> {
         if alloca.operand(0).as_integer() != Some((1, 1)) {
             return unsupported(alloca);
         }
-        let offset =
-            data::allocate_variable(self.layout, &mut self.info.private_bytes, alloca, "private")?;
+        let offset = data::allocate_variable(
+            self.layout,
+            &mut self.kernel.info.private_bytes,
+            alloca,
+            "private",
+        )?;
         Ok(Space::Private.pointer(offset))
     }
 

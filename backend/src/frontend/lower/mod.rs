@@ -15,6 +15,7 @@ mod primitive;
 mod printf;
 mod shape;
 mod signature;
+mod subroutine;
 
 use cruller_backend::ir::{self, Builder, KernelInfo, Value};
 use cruller_gen::program::{Constant, Surface};
@@ -26,6 +27,7 @@ use super::llvm::{self, Layout, Shape};
 use data::DataBuilder;
 pub use image::SAMPLER_INITIALIZER;
 pub use primitive::is_pure as is_pure_primitive;
+use subroutine::Subroutine;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -39,8 +41,8 @@ pub enum Error {
     TooLarge(&'static str),
     #[error("the argument '{0}' is too large to pass by value")]
     LargeArgument(String),
-    #[error("the choice of {0} depends on a value that is not known until the kernel runs")]
-    Unresolved(&'static str),
+    #[error("an image or a sampler cannot be traced to an argument or a declaration")]
+    Unresolved,
     #[error("the program-scope sampler '{0}' can only be passed directly to a function")]
     SamplerInExpression(String),
 }
@@ -58,50 +60,76 @@ pub fn is_primitive(name: &str) -> bool {
         || [SAMPLER_INITIALIZER, printf::NAME].contains(&name)
 }
 
+/// Each kernel is followed by copies of its own of the functions that it calls.
 pub fn lower(module: &llvm::Module) -> std::result::Result<ir::Module, super::Error> {
-    let mut data = DataBuilder::new(module.layout());
-    let kernels = module.functions().filter(|f| f.is_kernel() && !f.is_declaration());
-    let lowered = kernels.map(|kernel| {
-        lower_kernel(kernel, module.layout(), &mut data)
-            .map_err(|error| super::Error::Lowering(kernel.name(), error))
-    });
-    let functions = lowered.collect::<std::result::Result<_, _>>()?;
+    let (mut data, mut functions) = (DataBuilder::new(module.layout()), Vec::new());
+    for kernel in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
+        lower_kernel(kernel, module.layout(), &mut data, &mut functions)
+            .map_err(|error| super::Error::Lowering(kernel.name(), error))?;
+    }
     Ok(ir::Module { functions, data: data.finish() })
 }
 
 fn lower_kernel<'m>(
-    kernel: llvm::Value<'m>,
+    source: llvm::Value<'m>,
     layout: Layout<'m>,
     data: &mut DataBuilder<'m>,
-) -> Result<ir::Function> {
-    let mut function = ir::Function::new(kernel.name());
-    let mut lowering = Lowering {
-        build: Builder::new(&mut function),
-        layout,
-        data,
+    functions: &mut Vec<ir::Function>,
+) -> Result<()> {
+    let position = functions.len();
+    let mut kernel = KernelState {
         info: KernelInfo {
-            signature: signature::of(kernel, layout)?,
-            flushes_denormals: float_modes::flushes_denormals(kernel),
+            signature: signature::of(source, layout)?,
+            flushes_denormals: float_modes::flushes_denormals(source),
             ..KernelInfo::default()
         },
         values: FxHashMap::default(),
-        blocks: FxHashMap::default(),
-        argument_views: FxHashMap::default(),
+        subroutines: Vec::new(),
+        first_subroutine: position + 1,
     };
-    lowering.arguments(kernel)?;
-    lowering.body(kernel)?;
-    function.kernel = Some(lowering.info);
-    Ok(function)
+    let mut subroutine: Option<Subroutine> = None;
+    loop {
+        let source = subroutine.map_or(source, |subroutine| subroutine.function);
+        let mut lowering = Lowering {
+            build: Builder::new(functions.push_mut(ir::Function::new(source.name()))),
+            layout,
+            data,
+            kernel: &mut kernel,
+            exchange: None,
+            blocks: FxHashMap::default(),
+            argument_views: FxHashMap::default(),
+        };
+        match subroutine {
+            Some(subroutine) => lowering.enter(subroutine)?,
+            None => lowering.arguments(source)?,
+        }
+        lowering.body(source)?;
+        subroutine = kernel.subroutines.get(functions.len() - kernel.first_subroutine).copied();
+        if subroutine.is_none() {
+            functions[position].kernel = Some(kernel.info);
+            return Ok(());
+        }
+    }
 }
 
-/// The state of one kernel's translation.
+/// What a kernel shares with the functions that it calls.
+struct KernelState<'m> {
+    info: KernelInfo,
+    /// The scalars of each argument, instruction and local variable met so far.
+    values: FxHashMap<llvm::Value<'m>, Vec<Value>>,
+    subroutines: Vec<Subroutine<'m>>,
+    /// Where those start in the module.
+    first_subroutine: usize,
+}
+
+/// The state of one function's translation.
 struct Lowering<'a, 'm> {
     build: Builder<'a>,
     layout: Layout<'m>,
     data: &'a mut DataBuilder<'m>,
-    info: KernelInfo,
-    /// The scalars of each argument, instruction and local variable met so far.
-    values: FxHashMap<llvm::Value<'m>, Vec<Value>>,
+    kernel: &'a mut KernelState<'m>,
+    /// Where a subroutine leaves its results.
+    exchange: Option<memory::Place>,
     blocks: FxHashMap<llvm::Block<'m>, ir::BlockId>,
     /// Pointers into struct arguments that are only read: the argument, and the offset in it.
     argument_views: FxHashMap<llvm::Value<'m>, (u16, u64)>,
@@ -110,7 +138,7 @@ struct Lowering<'a, 'm> {
 impl<'m> Lowering<'_, 'm> {
     /// The scalars of a value. A constant is computed anew in the current block.
     fn scalars(&mut self, value: llvm::Value<'m>) -> Result<Vec<Value>> {
-        if let Some(known) = self.values.get(&value) {
+        if let Some(known) = self.kernel.values.get(&value) {
             return Ok(known.clone());
         }
         let leaves = shape::leaves(self.layout, value.ty())?;
@@ -152,12 +180,12 @@ impl<'m> Lowering<'_, 'm> {
         if matches!(variable.ty().shape(), Shape::Pointer(memory::LOCAL)) {
             let offset = data::allocate_variable(
                 self.layout,
-                &mut self.info.local_bytes,
+                &mut self.kernel.info.local_bytes,
                 variable,
                 "local",
             )?;
             let pointer = ir::Space::Local.pointer(offset);
-            self.values.insert(variable, vec![pointer]);
+            self.kernel.values.insert(variable, vec![pointer]);
             return Ok(pointer);
         }
         // Clang keeps a sampler's bits only where it is an argument.

@@ -60,10 +60,10 @@ impl<'m> Lowering<'_, 'm> {
     fn work_item_query(&mut self, name: &str) -> Option<Value> {
         let (query, dimension) = name.rsplit_once('_')?;
         let dimension = dimension.parse().ok().filter(|&dimension: &u8| dimension < 3)?;
-        self.info.queries_group |= !query.starts_with("global_");
+        self.kernel.info.queries_group |= !query.starts_with("global_");
         let build = &mut self.build;
         let required =
-            self.info.signature.required_local_size.map(|size| size[usize::from(dimension)]);
+            self.kernel.info.signature.required_local_size.map(|size| size[usize::from(dimension)]);
         let local_size =
             required.map_or_else(|| build.input(Constant::LocalSize(dimension)), Value::from);
         let mut read = |op| build.value(op, &[], Type::I32);

@@ -21,12 +21,6 @@ fn each_fault_is_named() {
         ),
         ("kernel void k(global half *p) { half h = 1; }", "type '__private half' is not allowed"),
         (
-            "kernel void k(image2d_t a, image2d_t b, global int4 *p) {
-                *p = read_imagei(p->x > 0 ? a : b, p->yz);
-            }",
-            "the choice of image depends on a value that is not known until the kernel runs",
-        ),
-        (
             "constant sampler_t a = CLK_FILTER_NEAREST, b = CLK_FILTER_LINEAR;
             kernel void k(image2d_t i, global float4 *p) {
                 *p = read_imagef(i, p->x > 0 ? a : b, p->yz);

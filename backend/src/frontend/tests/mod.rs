@@ -13,6 +13,7 @@ use super::{Notes, Options};
 
 fn request(source: impl Into<Vec<u8>>, options: &str) -> Request {
     Request {
+        simd: None,
         chip: Chip::Skl,
         job: Job::Build(Source::named("test.cl", source)),
         options: options.into(),

@@ -57,9 +57,13 @@ impl Code {
         self.branch(Instruction { predicate, ..Instruction::new(Opcode::Jmpi, 1) }, [label; 2]);
     }
 
-    /// The same over any distance, by adding to the instruction pointer as Beignet does (its
+    pub fn jump_as(&mut self, is_long: bool, predicate: Option<Predicate>, label: Label) {
+        if is_long { self.long_jump(predicate, label) } else { self.jump(predicate, label) }
+    }
+
+    /// A jump over any distance, by adding to the instruction pointer as Beignet does (its
     /// `gen_encoder.cpp`, `patchJMPI`).
-    pub fn long_jump(&mut self, predicate: Option<Predicate>, label: Label) {
+    fn long_jump(&mut self, predicate: Option<Predicate>, label: Label) {
         let stay = self.label();
         if let Some(predicate) = predicate {
             self.jump(Some(Predicate { invert: !predicate.invert, ..predicate }), stay);

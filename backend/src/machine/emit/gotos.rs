@@ -9,7 +9,7 @@ use cruller_gen::isa::{self, Instruction, Opcode, Predicate};
 
 use super::code::{Code, Label};
 use super::{Departure, Stretch, when};
-use crate::machine::{FLAG, Function};
+use crate::machine::{FLAG, Function, errata};
 
 /// `routines` has the label of each function that may be called.
 pub fn emit(
@@ -32,7 +32,10 @@ pub fn emit(
         let mut callees = stretch.callees.iter();
         for &instruction in &stretch.instructions {
             match (instruction.opcode == Opcode::Call).then(|| callees.next()).flatten() {
-                Some(&callee) => flow.code.branch(instruction, [routines[callee]; 2]),
+                Some(&callee) => {
+                    flow.code.branch(instruction, [routines[callee]; 2]);
+                    flow.code.extend(errata::after_call(chip).as_slice());
+                }
                 None => flow.code.push(instruction),
             }
         }

@@ -3,6 +3,7 @@
 mod code;
 mod gotos;
 mod instruction;
+mod jumps_as_calls;
 mod nesting;
 
 use cruller_gen::chip::Chip;
@@ -17,21 +18,24 @@ pub struct Placed {
     pub addresses: Vec<u32>,
 }
 
-/// How many registers at the end of the file the function's control flow needs for itself.
-pub fn reserved_registers(chip: Chip, function: &Function) -> u32 {
-    if chip.facts().has_goto { 0 } else { nesting::target_registers(function) }
+/// How many registers at the end of the file control flow needs for itself, if lanes ever wait.
+pub fn reserved_registers(chip: Chip, simd: u8) -> u32 {
+    if chip.facts().has_goto { 0 } else { nesting::target_registers(simd) }
 }
 
-/// The kernel, then the routines that it calls. Gives `None` if a branch cannot reach.
-pub fn emit(chip: Chip, kernel: &Placed, routines: &[Placed]) -> Option<Vec<Instruction>> {
+/// The kernel, then the functions that it calls, each after all its callers. Gives `None` if a
+/// branch cannot reach.
+pub fn emit(chip: Chip, functions: &[Placed]) -> Option<Vec<Instruction>> {
+    let functions = functions.iter().map(|placed| (&placed.function, stretches(chip, placed)));
+    let functions: Vec<_> = functions.collect();
     if !chip.facts().has_goto {
-        return nesting::emit(chip, &kernel.function, &stretches(chip, kernel));
+        return nesting::emit(chip, &functions);
     }
     let mut code = Code::new(chip);
-    let labels = code.labels(1 + routines.len());
-    for (placed, &label) in std::iter::once(kernel).chain(routines).zip(&labels) {
+    let labels = code.labels(functions.len());
+    for ((function, stretches), &label) in functions.iter().zip(&labels) {
         code.place(label);
-        gotos::emit(&mut code, chip, &placed.function, &stretches(chip, placed), &labels[1..]);
+        gotos::emit(&mut code, chip, function, stretches, &labels[1..]);
     }
     code.finish()
 }

@@ -14,6 +14,7 @@ use cruller_gen::isa::{
 };
 
 use super::code::{Code, Label};
+use super::jumps_as_calls::Calls;
 use super::{Departure, Stretch, when};
 use crate::machine::{FLAG, Function, GRF, GRF_COUNT, Lanes};
 
@@ -21,39 +22,54 @@ use crate::machine::{FLAG, Function, GRF, GRF_COUNT, Lanes};
 const MOST_ADDED: usize = 48;
 
 /// How many registers, the last of the file, hold the lanes' targets.
-pub fn target_registers(function: &Function) -> u32 {
-    let waits = function.blocks.iter().any(|block| block.awaited_from.is_some());
-    if waits { 4 * u32::from(function.simd) / GRF } else { 0 }
+pub fn target_registers(simd: u8) -> u32 {
+    4 * u32::from(simd) / GRF
 }
 
-pub fn emit(chip: Chip, function: &Function, stretches: &[Stretch]) -> Option<Vec<Instruction>> {
-    let mut offsets = vec![0; function.blocks.len() + 1];
-    for stretch in stretches {
-        let end = offsets[stretch.block] + stretch.instructions.len() + MOST_ADDED;
-        offsets[stretch.block + 1..=stretch.next].fill(end);
-    }
-    let attempt = |offsets: Option<&[usize]>| {
+pub fn emit(chip: Chip, functions: &[(&Function, Vec<Stretch>)]) -> Option<Vec<Instruction>> {
+    let attempt = |is_long: bool| {
         let mut code = Code::new(chip);
-        let [starts, bodies, latches] = [(); 3].map(|()| code.labels(function.blocks.len() + 1));
-        let (simd, open, noted) = (function.simd, Vec::new(), BTreeSet::new());
-        let mut flow = Flow {
-            code,
-            chip,
-            simd,
-            offsets,
-            starts,
-            bodies,
-            latches,
-            open,
-            noted,
-            notes_targets: false,
-        };
-        flow.run(stretches);
+        let mut calls = Calls::new(&mut code, functions.len(), is_long);
+        let mut clear = None;
+        for (position, (function, stretches)) in functions.iter().enumerate() {
+            let offsets = is_long.then(|| most_offsets(function, stretches));
+            let [starts, bodies, latches] =
+                [(); 3].map(|()| code.labels(function.blocks.len() + 1));
+            calls.enter(&mut code, position);
+            let mut flow = Flow {
+                code: &mut code,
+                calls: &mut calls,
+                chip,
+                simd: function.simd,
+                offsets: offsets.as_deref(),
+                starts,
+                bodies,
+                latches,
+                open: Vec::new(),
+                noted: BTreeSet::new(),
+                notes_targets: false,
+            };
+            // A target that was noted in another function means nothing in this one.
+            if position > 0 {
+                flow.code.push(flow.note(0));
+            }
+            flow.run(stretches);
+            clear = clear.or(flow.notes_targets.then(|| flow.note(0)));
+        }
         // Every jump is relative.
-        let clear = flow.notes_targets.then(|| flow.note(0));
-        Some(clear.into_iter().chain(flow.code.finish()?).collect())
+        Some(clear.into_iter().chain(code.finish()?).collect())
     };
-    attempt(None).or_else(|| attempt(Some(&offsets)))
+    attempt(false).or_else(|| attempt(true))
+}
+
+/// The most instructions that can lie before each block.
+fn most_offsets(function: &Function, stretches: &[Stretch]) -> Vec<usize> {
+    let mut offsets = vec![0; function.blocks.len() + 1];
+    for Stretch { block, next, instructions, callees, .. } in stretches {
+        let end = offsets[*block] + instructions.len() + 2 * callees.len() + MOST_ADDED;
+        offsets[block + 1..=*next].fill(end);
+    }
+    offsets
 }
 
 /// A place in the code: the start of a block, or the last moment of the loop that ends before it.
@@ -96,7 +112,8 @@ enum Kind {
 }
 
 struct Flow<'a> {
-    code: Code,
+    code: &'a mut Code,
+    calls: &'a mut Calls,
     chip: Chip,
     simd: u8,
     /// If some branch is too short: the most instructions that can lie before each block.
@@ -138,7 +155,17 @@ impl Flow<'_> {
                     self.begin(Place::loop_end(blocks.end), Kind::Loop);
                 }
             }
-            self.code.extend(&stretch.instructions);
+            let mut callees = stretch.callees.iter();
+            for instruction in &stretch.instructions {
+                match instruction.opcode {
+                    Opcode::Call if let Some(&callee) = callees.next() => {
+                        self.calls.call(self.code, instruction, callee);
+                        self.code.push(self.note(0));
+                    }
+                    Opcode::Ret => self.calls.go_back(self.code, instruction),
+                    _ => self.code.push(*instruction),
+                }
+            }
             stretch.departures.iter().for_each(|&departure| self.leave(stretch, departure));
         }
     }
@@ -325,10 +352,7 @@ impl Flow<'_> {
 
     /// A jump that passes no more than `blocks`.
     fn jump(&mut self, predicate: Option<Predicate>, label: Label, blocks: Range<usize>) {
-        match self.is_far(Opcode::Jmpi, &blocks) {
-            true => self.code.long_jump(predicate, label),
-            false => self.code.jump(predicate, label),
-        }
+        self.code.jump_as(self.is_far(Opcode::Jmpi, &blocks), predicate, label);
     }
 }
 

@@ -42,8 +42,9 @@ pub fn reply(compiler: Option<Identity>, request: &Request, ask: impl FnOnce() -
 
 fn key(compiler: Identity, request: &Request) -> blake3::Hash {
     // The directory matters only through the files that are found from it.
-    let Request { chip, options, job, directory: _ } = request;
+    let Request { chip, options, job, simd, directory: _ } = request;
     let mut hasher = blake3::Hasher::new();
-    compiler::send(&mut hasher, &(compiler, chip, options, job)).expect("a request can be encoded");
+    compiler::send(&mut hasher, &(compiler, chip, options, job, simd))
+        .expect("a request can be encoded");
     hasher.finalize()
 }

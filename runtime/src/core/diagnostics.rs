@@ -1,0 +1,44 @@
+//! The variables with which Beignet's users look into builds.
+
+use std::env;
+use std::io::{self, Write};
+
+use cruller_gen::compiler::Reply;
+use cruller_gen::program::binary::Binary;
+
+const SIMD_WIDTH: &str = "OCL_SIMD_WIDTH";
+const OUTPUT_BUILD_LOG: &str = "OCL_OUTPUT_BUILD_LOG";
+const OUTPUT_ASM: &str = "OCL_OUTPUT_ASM";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{SIMD_WIDTH} is {0:?}, and must be 8 or 16")]
+pub struct BadWidth(String);
+
+fn setting(name: &str) -> String {
+    env::var_os(name).unwrap_or_default().to_string_lossy().trim().to_owned()
+}
+
+pub fn simd_width() -> Result<Option<u8>, BadWidth> {
+    match &setting(SIMD_WIDTH)[..] {
+        // Beignet's default, which leaves the choice to the compiler.
+        "" | "15" => Ok(None),
+        "8" => Ok(Some(8)),
+        "16" => Ok(Some(16)),
+        other => Err(BadWidth(other.into())),
+    }
+}
+
+/// Prints what has been asked for, on the streams that Beignet uses. A closed one is no error.
+pub fn show(reply: &Reply) {
+    let is_on = |name| !matches!(&setting(name)[..], "" | "0");
+    if is_on(OUTPUT_BUILD_LOG) {
+        _ = io::stderr().write_all(reply.log.as_bytes());
+    }
+    let program = reply.outcome.as_ref().ok().and_then(Binary::executable);
+    if let Some(program) = program.filter(|_| is_on(OUTPUT_ASM)) {
+        for kernel in &program.kernels {
+            let text = kernel.assembly(program.chip).unwrap_or_else(|error| format!("{error}\n"));
+            _ = io::stdout().write_all(text.as_bytes());
+        }
+    }
+}
