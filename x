@@ -10,9 +10,11 @@ readonly BUILD_PACKAGES=(
 readonly TEST_PACKAGES=(
     binutils clblast-tests clinfo intel-opencl-icd libigc-tools piglit pocl-opencl-icd
     glslang-tools libegl-mesa0 libegl1 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers
-    oclgrind python3-pyopencl python3-venv shellcheck
+    lintian oclgrind python3-pyopencl python3-venv shellcheck
 )
 readonly PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
+readonly PACKAGING_PACKAGES=(cmake make debhelper)
+readonly CARGO_FLAGS=(--release --locked --no-default-features --features cruller/tools)
 readonly TARGET=${CARGO_TARGET_DIR:-target}
 
 usage() {
@@ -25,6 +27,9 @@ Usage: ./x COMMAND
   conformance [OPTIONS]
           Run test suites on the simulator, with other drivers or Cruller; --help lists the options
   demo    Build, then multiply matrices and render a picture with OpenCL
+  install --prefix DIR
+          Build, then install the driver, the commands and the simulator under DIR
+  package Build a Debian package, in target/debian
   test    Check formatting and lints, build, then run the tests
 
 Each command first installs the Debian packages that it lacks.
@@ -78,11 +83,34 @@ lint() {
     step cargo fmt --all --check
     step shellcheck x .ci/run
     lint_python
-    step cargo clippy --release --locked --all-targets -- -D warnings
+    step cargo clippy "${CARGO_FLAGS[@]}" --all-targets -- -D warnings
 }
 
 build() {
-    step cargo build --release --locked
+    step cargo build "${CARGO_FLAGS[@]}"
+}
+
+# CMake holds the one list of what is installed where. The arguments configure it.
+install_built() (
+    folder=$(mktemp --directory)
+    trap 'rm -rf -- "$folder"' EXIT
+    step cmake -S CMakeLists-compat -B "$folder" --log-level=WARNING \
+        "-DCARGO_TARGET_DIR=$(realpath -- "$TARGET")" "$@"
+    step cmake --install "$folder"
+)
+
+package() {
+    local work=$TARGET/debian/work version
+    version=$("$TARGET/release/cruller" --version)
+    rm -rf -- "$work" "$TARGET"/debian/*.deb
+    mkdir -p -- "$work"
+    cp -r packaging/debian CHANGELOG.md README.md docs "$work"
+    cat packaging/debian/copyright LICENSE >"$work/debian/copyright"
+    sed -i "s/@VERSION@/${version##* }/; s/@DATE@/$(date --rfc-email --reference=CHANGELOG.md)/" \
+        "$work/debian/changelog"
+    DESTDIR=$(realpath -- "$work")/debian/tmp install_built -DCMAKE_INSTALL_PREFIX=/usr
+    (cd -- "$work" && DEB_RULES_REQUIRES_ROOT=no step debian/rules binary)
+    rm -rf -- "$work"
 }
 
 case "$*" in
@@ -108,12 +136,26 @@ demo)
     build
     step "$TARGET/release/cruller" run -- "$TARGET/release/cruller-demo" "$TARGET/cruller.png"
     ;;
+"install --prefix "?* | "install --prefix="?*)
+    [[ $2 == --prefix=* ]] && set -- install --prefix "${2#*=}" "${@:3}"
+    (($# == 3)) || fail "install takes only --prefix DIR"
+    # The path is the caller's.
+    prefix=$(cd -- "$OLDPWD" && realpath --canonicalize-missing --no-symlinks -- "$3")
+    install_packages "${BUILD_PACKAGES[@]}" cmake make
+    build
+    install_built "-DCMAKE_INSTALL_PREFIX=$prefix"
+    ;;
+package)
+    install_packages "${BUILD_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
+    build
+    package
+    ;;
 test)
-    install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    install_packages "${BUILD_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     lint
     # The tests use the libraries and executables, which `cargo test` does not put in place.
     build
-    step cargo test --release --locked --no-fail-fast
+    step cargo test "${CARGO_FLAGS[@]}" --no-fail-fast
     ;;
 help | -h | --help) usage ;;
 *)

@@ -15,26 +15,20 @@ fn llvm_config(option: &str) -> String {
 
 fn main() {
     println!("cargo::rerun-if-changed={SHIM}");
-    let objects = cc::Build::new()
+    cc::Build::new()
         .cpp(true)
         .std("c++17")
         .opt_level(0)
         .debug(false)
         .flags(["-fno-rtti", "-fno-exceptions", "-isystem", &llvm_config("--includedir")])
         .file(SHIM)
-        .compile_intermediates();
-
-    // Only the executable links clang, so that the library's tests need not.
-    for object in objects {
-        println!("cargo::rustc-link-arg-bins={}", object.display());
-    }
-    for library in ["clang-cpp", "LLVM", "stdc++", "c"] {
-        println!("cargo::rustc-link-arg-bins=-l{library}");
-    }
+        .compile("shim");
+    println!("cargo::rustc-link-lib=clang-cpp");
+    println!("cargo::rustc-link-lib=LLVM");
 
     let (libraries, version) = (llvm_config("--libdir"), llvm_config("--version"));
+    println!("cargo::metadata=libraries={libraries}");
     // The executable's identity is its build id and those of the libraries that it lists.
-    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
     let paths = ["libclang-cpp.so", "libLLVM.so"].map(|name| {
         let path = Path::new(&libraries).join(name).canonicalize().expect("LLVM has this library");
         path.display().to_string()

@@ -7,10 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// The oldest LLVM that the compiler supports: newer ones read its bitcode, but not the reverse.
-const CLANG: &str = "clang-19";
-const NM: &str = "llvm-nm-19";
-
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall -Werror \
     -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 \
     -cl-ext=+__opencl_c_images,+cl_khr_depth_images \
@@ -44,8 +40,11 @@ fn run(command: &mut Command) -> String {
 fn main() {
     println!("cargo::rerun-if-changed=cl");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    let headers =
-        Path::new(run(Command::new(CLANG).arg("-print-resource-dir")).trim()).join("include");
+    // LLVM cannot read a later version's bitcode, so the tools are those of the compiler's LLVM.
+    let config = env::var_os("DEP_LLVM_19_CONFIG_PATH").expect("llvm-sys names its llvm-config");
+    let tools = PathBuf::from(run(Command::new(config).arg("--bindir")).trim());
+    let tool = |name| Command::new(tools.join(name));
+    let headers = Path::new(run(tool("clang").arg("-print-resource-dir")).trim()).join("include");
     let compilations = VARIANTS
         .into_iter()
         .flat_map(|(folder, flags)| sources(folder).into_iter().map(move |path| (path, flags)));
@@ -53,12 +52,12 @@ fn main() {
     let (mut parts, mut symbols) = (String::new(), Vec::new());
     for (index, (source, flags)) in compilations.enumerate() {
         let bitcode = out.join(format!("{index}.bc"));
-        let mut clang = Command::new(CLANG);
+        let mut clang = tool("clang");
         clang.args(FLAGS.split_whitespace()).args(flags).arg("-isystem").arg(&headers);
         run(clang.arg(source).arg("-o").arg(&bitcode));
         write!(parts, "include_bytes!({bitcode:?}),").expect("a string grows");
         let names =
-            run(Command::new(NM).args(["--defined-only", "--extern-only", "-j"]).arg(&bitcode));
+            run(tool("llvm-nm").args(["--defined-only", "--extern-only", "-j"]).arg(&bitcode));
         symbols.extend(names.lines().map(|name| (name.to_owned(), index)));
     }
     symbols.sort();

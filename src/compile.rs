@@ -76,8 +76,8 @@ pub fn compile(options: &Options) -> Result<(), Error> {
     Ok(())
 }
 
-fn ask_compiler(request: &Request) -> Result<Reply, Error> {
-    let path = companion(compiler::EXECUTABLE)?;
+pub fn ask_compiler(request: &Request) -> Result<Reply, Error> {
+    let path = companion::beside(compiler::EXECUTABLE)?;
     let mut child = Command::new(&path)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

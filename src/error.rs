@@ -12,7 +12,7 @@ pub enum Error {
     Start { program: PathBuf, cause: io::Error },
     #[error("cannot print: {0}")]
     Output(io::Error),
-    #[error("{} is missing; it belongs beside cruller, and `./x build` makes it", .0.display())]
+    #[error("{} is missing; it belongs beside cruller, so build or install Cruller again", .0.display())]
     MissingCompanion(PathBuf),
     #[error("{} is not an .icd file, which holds one line naming a driver's library", .0.display())]
     NotAnIcd(PathBuf),
@@ -24,6 +24,8 @@ pub enum Error {
     CompilerStopped(ExitStatus),
     #[error("the compiler's output does not decode: {0}")]
     Listing(#[from] cruller_gen::isa::ErrorAt),
+    #[error("there is no check named {0:?}")]
+    UnknownCheck(String),
     #[error("the build options are not valid")]
     InvalidOptions,
     #[error("{} did not compile", .0.display())]

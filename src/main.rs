@@ -1,17 +1,20 @@
 //! The `cruller` command.
 
 mod child;
+mod companion;
 mod compile;
 mod devices;
+mod doctor;
 mod error;
 mod run;
+mod shell_files;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use error::{Context, Error};
+use clap::{CommandFactory, Parser};
+use error::Error;
 
 /// An OpenCL driver for Intel GPUs, and a simulator to run it on.
 #[derive(Parser)]
@@ -26,13 +29,15 @@ enum Command {
     Compile(compile::Options),
     /// List the supported GPUs
     Devices,
-}
-
-/// Finds one of the files that are installed beside this executable.
-fn companion(name: &str) -> Result<PathBuf, Error> {
-    let executable = std::env::current_exe().context("find", "the cruller executable")?;
-    let path = executable.with_file_name(name);
-    if path.is_file() { Ok(path) } else { Err(Error::MissingCompanion(path)) }
+    /// Find the GPU, test it, and write a report
+    ///
+    /// It explains what stands in Cruller's way, then runs short kernels with known answers, each in
+    /// a process of its own. The report holds no personal data. The exit status is 1 if something
+    /// that Cruller needs is amiss.
+    Doctor(doctor::Options),
+    /// Write the manual pages and the shells' completions
+    #[command(hide = true)]
+    ShellFiles { folder: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -40,6 +45,10 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::compile(&options).map(|()| ExitCode::SUCCESS),
         Command::Devices => devices::list().map(|()| ExitCode::SUCCESS),
+        Command::Doctor(options) => doctor::run(&options),
+        Command::ShellFiles { folder } => {
+            shell_files::write(Command::command(), &folder).map(|()| ExitCode::SUCCESS)
+        }
     };
     outcome.unwrap_or_else(|error| match error {
         // The reader, such as `head`, has all that it wants.

@@ -4,19 +4,17 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::num::NonZeroU32;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
-use std::process::{self, Command, ExitCode};
+use std::process::{Command, ExitCode};
 
 use cruller_gen::chip::{Chip, Model};
 use cruller_gen::gem::Gpu;
 use cruller_gen::simulator::{self, Fault};
 
+use crate::companion::{DRIVER, Library};
 use crate::error::{Context, Error};
-use crate::{child, companion, devices};
-
-const DRIVER: &str = "libcruller.so";
+use crate::{child, devices};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -57,7 +55,7 @@ struct Settings {
     #[arg(long, value_name = "N")]
     latency_percent: Option<u16>,
     /// Make the kernel or GPU misbehave: alloc:N, ioctl:N, interrupt, refuse:FEATURE, fuse:N, hang:N,
-    /// reset:N or wedge:N
+    /// reset:N, wedge:N, freeze:N, negate:OPCODE or node:TROUBLE
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     inject: Vec<Fault>,
     /// Vary the order in which work-groups and threads run
@@ -104,7 +102,14 @@ fn appendable(path: &Path) -> Result<OsString, Error> {
 pub fn run(options: &Options) -> Result<ExitCode, Error> {
     let folder = tempfile::tempdir().context("make a folder in", env::temp_dir())?;
     let (icd, errors) = (folder.path().join("driver.icd"), folder.path().join("errors"));
-    fs::write(&icd, icd_text(options.icd.as_deref())?).context("write", &icd)?;
+    let (text, _open_driver) = match &options.icd {
+        Some(path) => (library_in(path)?, None),
+        None => {
+            let driver = Library::open(DRIVER, folder.path())?;
+            (driver.path.as_os_str().as_bytes().to_vec(), Some(driver))
+        }
+    };
+    fs::write(&icd, [&text[..], b"\n"].concat()).context("write", &icd)?;
     fs::write(&errors, "").context("write", &errors)?;
 
     let program = &options.command[0];
@@ -119,7 +124,11 @@ pub fn run(options: &Options) -> Result<ExitCode, Error> {
             eprintln!("cruller: running on {} at {}", describe(gpu.model), gpu.path.display());
             None
         }
-        None => Some(simulate(&mut command, options, &errors)?),
+        None => {
+            let library = Library::open(simulator::LIBRARY, folder.path())?;
+            simulate(&mut command, options, &library, &errors)?;
+            Some(library)
+        }
     };
 
     let status = child::supervise(&mut command)
@@ -134,25 +143,27 @@ pub fn run(options: &Options) -> Result<ExitCode, Error> {
     Ok(child::imitate(status))
 }
 
-fn describe(model: Model) -> String {
+pub fn describe(model: Model) -> String {
     format!("{} ({}, {:#06x})", model.name, model.chip, model.pci_id)
 }
 
-/// The contents of the only .icd file that the program will see.
-fn icd_text(other_driver: Option<&Path>) -> Result<Vec<u8>, Error> {
-    let Some(path) = other_driver else {
-        return Ok([companion(DRIVER)?.as_os_str().as_bytes(), b"\n"].concat());
-    };
+/// What an .icd file names.
+pub fn library_in(path: &Path) -> Result<Vec<u8>, Error> {
     let text = fs::read(path).context("read", path)?;
     let library = text.trim_ascii();
     if library.is_empty() || library.iter().any(u8::is_ascii_control) {
         return Err(Error::NotAnIcd(path.to_owned()));
     }
-    Ok([library, b"\n"].concat())
+    Ok(library.to_vec())
 }
 
-/// Puts the simulator under the command. The result must stay open while the command runs.
-fn simulate(command: &mut Command, options: &Options, errors: &Path) -> Result<File, Error> {
+/// Puts the simulator under the command.
+fn simulate(
+    command: &mut Command,
+    options: &Options,
+    library: &Library,
+    errors: &Path,
+) -> Result<(), Error> {
     let (models, reason) = match &options.sim[..] {
         [] => (&[Chip::Skl.default_model()][..], "no supported GPU was found; "),
         chosen => (chosen, ""),
@@ -165,22 +176,16 @@ fn simulate(command: &mut Command, options: &Options, errors: &Path) -> Result<F
         command.env(simulator::TRUST_CACHING, "1");
     }
 
-    let mut path = companion(simulator::LIBRARY)?;
-    let library = File::open(&path).context("read", &path)?;
-    // LD_PRELOAD gives these characters meanings, and has no way to quote them.
-    if path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)) {
-        path = format!("/proc/{}/fd/{}", process::id(), library.as_raw_fd()).into();
-    }
     // The user's libraries stay first, which AddressSanitizer insists on.
     let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
     if !preload.is_empty() {
         preload.push(":");
     }
-    preload.push(path);
+    preload.push(library.preload_name());
     command.env("LD_PRELOAD", preload);
 
     for &model in models {
         eprintln!("cruller: {reason}running on a simulated {}", describe(model));
     }
-    Ok(library)
+    Ok(())
 }

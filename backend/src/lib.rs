@@ -1,11 +1,13 @@
-//! The Gen back end: from a scalar SSA IR to machine code.
+//! The compiler: a front end from OpenCL C to a scalar SSA IR, and a back end from that to Gen.
 
 mod allocate;
 mod error;
+mod frontend;
 pub mod ir;
 mod kernel;
 mod machine;
 pub mod passes;
+pub mod process;
 mod routine;
 mod select;
 pub mod soft;

@@ -7,6 +7,8 @@ use std::str::FromStr;
 
 use strum::VariantNames;
 
+use crate::isa::Opcode;
+
 /// The library to name in `LD_PRELOAD`.
 pub const LIBRARY: &str = "libcruller_sim.so";
 
@@ -79,6 +81,27 @@ pub enum Fault {
     Reset(NonZeroU32),
     /// A reset fails as this batch starts, and the GPU stays unusable.
     Wedge(NonZeroU32),
+    /// This batch never ends, and nothing resets the GPU.
+    Freeze(NonZeroU32),
+    /// Instructions with this opcode negate their first source, if that is a register.
+    Negate(Opcode),
+    Node(NodeFault),
+}
+
+/// Why a GPU's render node is of no use.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum NodeFault {
+    /// No kernel driver has taken the GPU.
+    Missing,
+    /// The user may not open it.
+    Denied,
+    /// It belongs to the xe driver.
+    Xe,
+    /// The GPU is a Tiger Lake.
+    UnknownChip,
 }
 
 /// Something that an older or differently built kernel lacks.
@@ -98,8 +121,9 @@ pub enum Feature {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "a fault is alloc:N, ioctl:N, fuse:N, hang:N, reset:N or wedge:N with N from 1, interrupt, \
-     or refuse: and one of {}",
+    "a fault is alloc:N, ioctl:N, fuse:N, hang:N, reset:N, wedge:N or freeze:N with N from 1; \
+     interrupt; negate: and an opcode; node: and one of {}; or refuse: and one of {}",
+    NodeFault::VARIANTS.join(", "),
     Feature::VARIANTS.join(", ")
 )]
 pub struct UnknownFault;
@@ -115,6 +139,9 @@ impl FromStr for Fault {
             Some(("hang", number)) => number.parse().ok().map(Self::Hang),
             Some(("reset", number)) => number.parse().ok().map(Self::Reset),
             Some(("wedge", number)) => number.parse().ok().map(Self::Wedge),
+            Some(("freeze", number)) => number.parse().ok().map(Self::Freeze),
+            Some(("negate", opcode)) => opcode.parse().ok().map(Self::Negate),
+            Some(("node", fault)) => fault.parse().ok().map(Self::Node),
             Some(("refuse", feature)) => feature.parse().ok().map(Self::Refuse),
             _ => (text == "interrupt").then_some(Self::Interrupt),
         };
@@ -133,6 +160,9 @@ impl fmt::Display for Fault {
             Self::Hang(number) => write!(out, "hang:{number}"),
             Self::Reset(number) => write!(out, "reset:{number}"),
             Self::Wedge(number) => write!(out, "wedge:{number}"),
+            Self::Freeze(number) => write!(out, "freeze:{number}"),
+            Self::Negate(opcode) => write!(out, "negate:{opcode}"),
+            Self::Node(fault) => write!(out, "node:{fault}"),
         }
     }
 }

@@ -8,9 +8,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cruller_gen::chip::{Generation, Model};
-use cruller_gen::simulator::{self, Fault};
+use cruller_gen::simulator::{self, Fault, NodeFault};
 
 use crate::error::{Error, Result, notify, stop};
+
+const TIGER_LAKE: u16 = 0x9a49;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -78,6 +80,19 @@ impl Config {
 
     pub fn generation(&self) -> Generation {
         self.model.chip.generation()
+    }
+
+    pub fn node_is(&self, fault: NodeFault) -> bool {
+        self.faults.contains(&Fault::Node(fault))
+    }
+
+    /// The id that the kernel reports.
+    pub fn pci_id(&self) -> u16 {
+        if self.node_is(NodeFault::UnknownChip) { TIGER_LAKE } else { self.model.pci_id }
+    }
+
+    pub fn kernel_driver(&self) -> &'static str {
+        if self.node_is(NodeFault::Xe) { "xe" } else { "i915" }
     }
 
     pub fn excuses_gen7(&self) -> bool {

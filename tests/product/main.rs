@@ -3,11 +3,14 @@
 mod chips;
 mod clients;
 mod compile;
+mod compiler_process;
 mod demo;
+mod doctor;
 mod drivers;
 mod faults;
 mod forms;
 mod identity;
+mod installation;
 mod intel;
 mod mesa;
 mod piglit;

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use crate::cl::{Gpu, Range};
+use crate::sgemm;
 use clap::Parser;
-use cruller_utests::cl::{Gpu, Range};
-use cruller_utests::sgemm;
 use opencl_sys::*;
 
 const PICTURE: &str = include_str!("../kernels/picture.cl");
@@ -62,7 +62,7 @@ fn run(Options { picture, width }: Options) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     match run(Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

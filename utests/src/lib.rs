@@ -1,9 +1,16 @@
-//! What a test of any OpenCL driver needs: a small wrapper of the API, inputs and comparisons.
+//! Tests of any OpenCL driver, and what they need: a small wrapper of the API, inputs and comparisons.
 
+#[macro_use]
+mod registry;
+
+mod cases;
 pub mod check;
 pub mod cl;
+pub mod demo;
 pub mod inputs;
 pub mod portable;
+pub mod random;
+pub mod runner;
 pub mod sgemm;
 
 use opencl_sys::cl_int;

@@ -1,7 +1,7 @@
 //! How cases register themselves, and how they are chosen.
 
-use cruller_utests::Outcome;
-use cruller_utests::cl::Gpu;
+use crate::Outcome;
+use crate::cl::Gpu;
 
 #[derive(Debug)]
 pub struct Case {

@@ -16,7 +16,7 @@ mod tests;
 
 use std::ffi::CStr;
 
-use cruller_backend::ir;
+use crate::ir;
 use cruller_gen::compiler::files::Observation;
 use cruller_gen::compiler::{Job, Request};
 

@@ -8,6 +8,7 @@ mod executable;
 mod heap;
 mod image;
 mod launch;
+mod listing;
 mod payload;
 mod printout;
 mod range;

@@ -37,6 +37,18 @@ pub fn length(header: u32) -> Result<usize, LayoutError> {
     Ok(dwords as usize)
 }
 
+/// The fields that are not zero or false, each after a space.
+pub fn fields(value: impl std::fmt::Debug) -> String {
+    let text = format!("{value:#x?}");
+    let fields = text.lines().filter_map(|line| line.trim().strip_suffix(',')?.split_once(": "));
+    let show = |(name, value)| match value {
+        "false" | "0x0" | "None" => String::new(),
+        "true" => format!(" {name}"),
+        _ => format!(" {name}={value}"),
+    };
+    fields.map(show).collect()
+}
+
 macro_rules! commands {
     ($($type:ident),+ $(,)?) => {
         /// Any command, unpacked.

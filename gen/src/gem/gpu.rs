@@ -12,9 +12,24 @@ use crate::fork::PerProcess;
 use crate::i915::*;
 
 const DRM_MAJOR: u32 = 226;
-const RENDER_MINORS: std::ops::Range<u32> = 128..192;
+pub const RENDER_MINORS: std::ops::Range<u32> = 128..192;
 /// The version of I915_PARAM_MMAP_GTT_VERSION that brought MMAP_OFFSET, in Linux 5.6.
 const MMAP_OFFSET_VERSION: u32 = 4;
+
+/// Why a render node is passed over.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("the GPU is another vendor's")]
+    Vendor,
+    #[error("its node cannot be used: {0}")]
+    System(#[from] io::Error),
+    #[error("its kernel driver is not i915")]
+    KernelDriver,
+    #[error("it is not a Gen7 to Gen11 GPU")]
+    Chip,
+    #[error("the kernel's i915 is too old")]
+    Kernel,
+}
 
 /// A supported GPU, open.
 #[derive(Debug)]
@@ -34,23 +49,31 @@ pub struct Gpu {
 impl Gpu {
     /// The supported GPUs that this process may use. Other nodes are passed over in silence.
     pub fn find() -> Vec<Arc<Self>> {
-        RENDER_MINORS.filter_map(Self::open).map(Arc::new).collect()
+        RENDER_MINORS.flat_map(Self::open).map(Arc::new).collect()
     }
 
-    fn open(minor: u32) -> Option<Self> {
+    /// `minor` is the number in the node's name.
+    pub fn open(minor: u32) -> Result<Self, Unusable> {
         // Opening a node wakes its GPU, so leave other vendors' alone.
         let vendor = fs::read_to_string(sysfs(minor).join("vendor"));
         if vendor.is_ok_and(|vendor| vendor.trim() != "0x8086") {
-            return None;
+            return Err(Unusable::Vendor);
         }
         let path = PathBuf::from(format!("/dev/dri/renderD{minor}"));
-        let node = Node::open(&path).ok().filter(|node| node.is_i915().unwrap_or(false))?;
+        let node = Node::open(&path)?;
+        if !node.is_i915()? {
+            return Err(Unusable::KernelDriver);
+        }
         let parameter = |name| node.parameter(name).ok().filter(|&value| value > 0);
-        let model = Model::find(parameter(I915_PARAM_CHIPSET_ID)?.try_into().ok()?)?;
-        let is_usable = parameter(I915_PARAM_HAS_EXEC_SOFTPIN).is_some()
-            && parameter(I915_PARAM_MMAP_GTT_VERSION) >= Some(MMAP_OFFSET_VERSION);
-        let address_space_bytes = node.address_space_bytes().ok().filter(|_| is_usable)?;
-        Some(Self {
+        let pci_id = node.parameter(I915_PARAM_CHIPSET_ID)?.try_into();
+        let model = pci_id.ok().and_then(Model::find).ok_or(Unusable::Chip)?;
+        if parameter(I915_PARAM_HAS_EXEC_SOFTPIN).is_none()
+            || parameter(I915_PARAM_MMAP_GTT_VERSION) < Some(MMAP_OFFSET_VERSION)
+        {
+            return Err(Unusable::Kernel);
+        }
+        let address_space_bytes = node.address_space_bytes()?;
+        Ok(Self {
             path,
             model,
             eus: parameter(I915_PARAM_EU_TOTAL).unwrap_or(model.topology.eus()),

@@ -9,5 +9,5 @@ mod node;
 pub use addresses::Zone;
 pub use buffer::{Buffer, Span};
 pub use context::{Context, Relocation, Residency};
-pub use gpu::Gpu;
+pub use gpu::{Gpu, RENDER_MINORS, Unusable};
 pub use node::above_standard_streams;

@@ -1,13 +1,13 @@
 //! Opcodes and math functions. The numbers are from Mesa's `elk_eu.c` and `brw_eu.c`.
 
-use strum::{Display, EnumIter, FromRepr};
+use strum::{Display, EnumIter, EnumString, FromRepr};
 
 use crate::chip::Generation::{self, Gen7, Gen8, Gen9, Gen11, Gen75};
 
 /// Tells apart two opcodes that have one code in different generations.
 const REUSED: u8 = 0x80;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum Opcode {

@@ -58,7 +58,9 @@ fn library_path() -> Option<PathBuf> {
         let is_found = libc::dladdr((&raw const IDLE).cast(), &raw mut found) != 0;
         is_found.then(|| CStr::from_ptr(found.dli_fname))?
     };
-    Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
+    // A library that lies in memory has no path but the link that it was opened by.
+    let path = Path::new(OsStr::from_bytes(name.to_bytes()));
+    path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
 }
 
 /// A number that changes with the compiler's build, and with LLVM's if that has not moved.

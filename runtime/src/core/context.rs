@@ -40,7 +40,10 @@ impl Context {
         for device in &devices {
             device.reopen_after_fork().map_err(|_| Error::DeviceNotAvailable)?;
             if let Err(failure) = known_answer::check(device) {
-                let message = format!("Cruller will not use {}: {failure}", device.gpu.model.name);
+                let message = format!(
+                    "Cruller will not use {}: {failure}. Run `cruller doctor` to learn more.",
+                    device.gpu.model.name
+                );
                 match &notify {
                     Some(notify) => notify(&message),
                     // The error code alone would leave the user nothing to go on.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use cruller_gen::chip::{Chip, Generation};
 use cruller_gen::isa::{self, Arf, Detail, Instruction, Opcode, Region, Source};
+use cruller_gen::simulator;
 
 use super::branch::Targets;
 use super::send::Prepared;
@@ -51,8 +52,20 @@ impl Kernel {
     /// Decodes the kernel at the start of `code`, which may go on past its end. `start` is its
     /// offset from the instruction base. Bad code faults only when a thread reaches it.
     pub fn decode(chip: Chip, code: &[u8], start: u32) -> Self {
+        Self::decode_faulty(chip, code, start, &[])
+    }
+
+    /// The same for an execution unit with these faults.
+    pub fn decode_faulty(chip: Chip, code: &[u8], start: u32, faults: &[simulator::Fault]) -> Self {
         let generation = chip.generation();
         let (mut steps, end, error) = sweep(generation, code);
+        for Step { instruction, .. } in &mut steps {
+            if faults.contains(&simulator::Fault::Negate(instruction.opcode))
+                && let Source::Register(source) = &mut instruction.src[0]
+            {
+                source.negate ^= true;
+            }
+        }
         let is_whole = matches!(error, Error::BadTarget);
         let instruction = Instruction::new(Opcode::Illegal, 1);
         steps.push(Step {

@@ -171,6 +171,9 @@ impl Shared {
         if self.config.injects(Fault::Wedge(number)) {
             IS_WEDGED.store(true, Relaxed);
         }
+        if self.config.injects(Fault::Freeze(number)) {
+            std::thread::sleep(Duration::MAX);
+        }
         if !may_run(&batch.standing) {
             return Ok(Some(libc::EIO));
         }

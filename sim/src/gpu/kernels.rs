@@ -34,7 +34,7 @@ impl Kernels {
         if let Some(known) = self.0.get(&start).into_iter().chain(movable).find(is_same) {
             return Ok(known.clone());
         }
-        let mut kernel = Kernel::decode(config.model.chip, code, start);
+        let mut kernel = Kernel::decode_faulty(config.model.chip, code, start, &config.faults);
         kernel.excuses = config.excuses;
         let kernel = Arc::new(kernel);
         if let Some(folder) = &config.kernel_folder {

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::io::{self, Write};
 use std::path::Path;
 
-use cruller_gen::command::{Command, Layout, Walker};
+use cruller_gen::command::{Command, Layout, Walker, fields};
 use cruller_gen::isa::message::Message;
 use cruller_gen::simulator;
 use cruller_gen::state::{InterfaceDescriptor, SamplerState, SurfaceState};
@@ -22,18 +22,6 @@ pub struct Trace<'a> {
     path: &'a Path,
     listed: FxHashSet<(u64, Vec<u8>)>,
     text: String,
-}
-
-/// The fields that are not zero or false, each after a space.
-fn fields(value: impl Debug) -> String {
-    let text = format!("{value:#x?}");
-    let fields = text.lines().filter_map(|line| line.trim().strip_suffix(',')?.split_once(": "));
-    let show = |(name, value)| match value {
-        "false" | "0x0" | "None" => String::new(),
-        "true" => format!(" {name}"),
-        _ => format!(" {name}={value}"),
-    };
-    fields.map(show).collect()
 }
 
 impl<'a> Trace<'a> {

@@ -53,7 +53,7 @@ impl File {
 
     pub(super) fn version(&self, args: &mut drm_version) -> Reply {
         (args.version_major, args.version_minor, args.version_patchlevel) = (1, 6, 0);
-        put_text("i915", args.name, &mut args.name_len)?;
+        put_text(self.config.kernel_driver(), args.name, &mut args.name_len)?;
         put_text("0", args.date, &mut args.date_len)?;
         put_text("Intel Graphics", args.desc, &mut args.desc_len)
     }
@@ -62,7 +62,7 @@ impl File {
         let model = self.config.model;
         let facts = model.chip.facts();
         let value: u32 = match args.param as u32 {
-            I915_PARAM_CHIPSET_ID => model.pci_id.into(),
+            I915_PARAM_CHIPSET_ID => self.config.pci_id().into(),
             I915_PARAM_REVISION => REVISION.into(),
             I915_PARAM_HAS_LLC => facts.has_llc.into(),
             I915_PARAM_HAS_ALIASING_PPGTT => {

@@ -7,6 +7,7 @@ use std::os::fd::IntoRawFd;
 use std::os::unix::fs::FileExt;
 use std::ptr::null_mut;
 
+use cruller_gen::simulator::NodeFault;
 use libc::{FILE, stat as Stat, statx as Statx};
 
 use super::tree::{Entry, find, render_minor};
@@ -20,6 +21,9 @@ fn open_entry(entry: Result<Entry, c_int>, flags: c_int) -> c_int {
         let entry = entry.map_err(io::Error::from_raw_os_error)?;
         let file = memory_file(flags & libc::O_CLOEXEC != 0)?;
         match entry {
+            Entry::Node(config) if config.node_is(NodeFault::Denied) => {
+                return Err(io::Error::from_raw_os_error(libc::EACCES));
+            }
             Entry::Node(config) => node::adopt(&file, config),
             Entry::Text(_) if flags & libc::O_ACCMODE != libc::O_RDONLY => {
                 return Err(io::Error::from_raw_os_error(libc::EACCES));

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::LazyLock;
 
+use cruller_gen::simulator::NodeFault;
+
 use crate::config::Config;
 use crate::kernel::REVISION;
 use crate::timing::MHZ;
@@ -38,7 +40,7 @@ pub fn render_minor(config: &Config) -> u32 {
 
 impl Tree {
     fn add(&mut self, config: &'static Config) {
-        let (index, minor, pci_id) = (config.index, render_minor(config), config.model.pci_id);
+        let (index, minor, pci_id) = (config.index, render_minor(config), config.pci_id());
         let slot = format!("0000:{index:02x}:02.0");
         let pci = format!("/sys/bus/pci/devices/{slot}");
         let card = format!("{pci}/drm/card{index}");
@@ -46,6 +48,11 @@ impl Tree {
         let node = format!("/dev/dri/renderD{minor}");
         let number = format!("/sys/dev/char/226:{minor}");
         self.roots.extend(["/dev/dri", "/sys/class/drm", &pci, &number].map(String::from));
+        let identity = format!("PCI_CLASS=30000\nPCI_ID=8086:{pci_id:04X}\nPCI_SLOT_NAME={slot}\n");
+        if config.node_is(NodeFault::Missing) {
+            self.texts.insert(format!("{pci}/uevent"), identity);
+            return;
+        }
         let links = [
             (format!("{pci}/subsystem"), "/sys/bus/pci"),
             (format!("/dev/dri/by-path/pci-{slot}-render"), &node),
@@ -57,10 +64,7 @@ impl Tree {
         ];
         self.links.extend(links.map(|(link, target)| (link, target.into())));
         self.texts.extend([
-            (
-                format!("{pci}/uevent"),
-                format!("DRIVER=i915\nPCI_ID=8086:{pci_id:04X}\nPCI_SLOT_NAME={slot}\n"),
-            ),
+            (format!("{pci}/uevent"), format!("DRIVER={}\n{identity}", config.kernel_driver())),
             (
                 format!("{render}/uevent"),
                 format!("MAJOR=226\nMINOR={minor}\nDEVNAME=dri/renderD{minor}\n"),

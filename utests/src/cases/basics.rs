@@ -12,8 +12,8 @@ fn vector_add(gpu: &Gpu) -> Outcome {
     check::each("sum", &sums, |i| a[i] + b[i])
 }
 
-case!(sgemm = |gpu| cruller_utests::sgemm::verify(gpu, 32, 48, 64).map(drop));
-case!(sgemm_ragged = |gpu| cruller_utests::sgemm::verify(gpu, 19, 37, 21).map(drop));
+case!(sgemm = |gpu| crate::sgemm::verify(gpu, 32, 48, 64).map(drop));
+case!(sgemm_ragged = |gpu| crate::sgemm::verify(gpu, 19, 37, 21).map(drop));
 
 case!(reduction);
 fn reduction(gpu: &Gpu) -> Outcome {

@@ -29,7 +29,7 @@ mod vectors;
 
 /// What every file of cases uses.
 mod prelude {
-    pub use cruller_utests::cl::*;
-    pub use cruller_utests::inputs::*;
-    pub use cruller_utests::{Failure, Outcome, check};
+    pub use crate::cl::*;
+    pub use crate::inputs::*;
+    pub use crate::{Failure, Outcome, check};
 }

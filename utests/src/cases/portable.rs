@@ -1,6 +1,6 @@
 //! A case for each kernel in `kernels/portable/`, and for a few random ones.
 
-use cruller_utests::portable::*;
+use crate::portable::*;
 
 macro_rules! portable {
     ($name:ident, $mixes:ident, $source:expr) => {

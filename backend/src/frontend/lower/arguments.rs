@@ -1,6 +1,6 @@
 //! A kernel's arguments, which arrive as dword constants.
 
-use cruller_backend::ir::{Space, Type, Value};
+use crate::ir::{Space, Type, Value};
 use cruller_gen::program::{ArgumentKind, Constant, MAX_TYPE_ALIGNMENT, Surface};
 use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMLoad};
 

@@ -1,6 +1,6 @@
 //! Values as strings of bits, which can be cut up in another way.
 
-use cruller_backend::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Op, Type, Value};
 
 use super::shape::Leaf;
 use crate::frontend::llvm;

@@ -1,6 +1,6 @@
 //! `memcpy`, `memmove` and `memset`.
 
-use cruller_backend::ir::{Comparison, Edge, Exit, Op, Type, Value};
+use crate::ir::{Comparison, Edge, Exit, Op, Type, Value};
 
 use super::bits::BitString;
 use super::memory::Place;

@@ -1,6 +1,6 @@
 //! Blocks, phis and branches.
 
-use cruller_backend::ir::{Comparison, Edge, Exit, Type, Value};
+use crate::ir::{Comparison, Edge, Exit, Type, Value};
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
 

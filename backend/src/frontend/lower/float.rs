@@ -1,6 +1,6 @@
 //! Floating-point operations that our IR does not have as they are.
 
-use cruller_backend::ir::{Builder, Comparison, Op, Type, Value};
+use crate::ir::{Builder, Comparison, Op, Type, Value};
 use llvm_sys::LLVMRealPredicate::{self, *};
 
 use crate::frontend::float_modes::Accuracy;

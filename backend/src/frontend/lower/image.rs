@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use cruller_backend::ir::{Comparison, Edge, Exit, Op, Texel, Type, Value};
+use crate::ir::{Comparison, Edge, Exit, Op, Texel, Type, Value};
 use cruller_gen::program::{ArgumentKind, Constant, ImageFact, Sampler, Sampling};
 use llvm_sys::LLVMOpcode::{LLVMFreeze, LLVMPHI, LLVMSelect};
 use rustc_hash::FxHashSet;

@@ -1,6 +1,6 @@
 //! Instructions and constant expressions that compute a value.
 
-use cruller_backend::ir::{Builder, Comparison, Fence, Op, Type, Value};
+use crate::ir::{Builder, Comparison, Fence, Op, Type, Value};
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::{self, *};
 

@@ -1,6 +1,6 @@
 //! Integer arithmetic at any width up to 64 bits.
 
-use cruller_backend::ir::{Builder, Comparison, Op, Type, Value};
+use crate::ir::{Builder, Comparison, Op, Type, Value};
 use llvm_sys::LLVMIntPredicate::{self, *};
 
 use super::bits::{BitString, low_ones};

@@ -1,6 +1,6 @@
 //! LLVM's intrinsic functions.
 
-use cruller_backend::ir::{Op, Type, Value};
+use crate::ir::{Op, Type, Value};
 use llvm_sys::LLVMIntPredicate::*;
 use llvm_sys::LLVMOpcode;
 

@@ -1,6 +1,6 @@
 //! Addresses, loads, stores and atomic operations.
 
-use cruller_backend::ir::{Atomic, Comparison, Op, Space, Type, Value};
+use crate::ir::{Atomic, Comparison, Op, Space, Type, Value};
 use llvm_sys::LLVMAtomicRMWBinOp::*;
 use llvm_sys::LLVMOpcode;
 

@@ -17,7 +17,7 @@ mod shape;
 mod signature;
 mod subroutine;
 
-use cruller_backend::ir::{self, Builder, KernelInfo, Value};
+use crate::ir::{self, Builder, KernelInfo, Value};
 use cruller_gen::program::{Constant, Surface};
 use llvm_sys::LLVMValueKind::*;
 use rustc_hash::FxHashMap;

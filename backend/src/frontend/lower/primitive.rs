@@ -1,6 +1,6 @@
 //! The functions through which libocl reaches our IR.
 
-use cruller_backend::ir::{Fence, Op, Type, Value};
+use crate::ir::{Fence, Op, Type, Value};
 use cruller_gen::program::Constant;
 
 use super::{Lowering, Result, image, unsupported};

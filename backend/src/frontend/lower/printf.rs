@@ -1,6 +1,6 @@
 //! Calls of `printf`, each of which adds a record to a buffer. Only the host reads the format.
 
-use cruller_backend::ir::{Atomic, Comparison, Edge, Exit, Op, Space, Type, Value};
+use crate::ir::{Atomic, Comparison, Edge, Exit, Op, Space, Type, Value};
 use cruller_gen::program::printf::{CAPACITY, RECORDS_OFFSET, Shape};
 use cruller_gen::program::{Constant, Surface};
 

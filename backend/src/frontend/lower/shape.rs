@@ -1,6 +1,6 @@
 //! The scalars that stand for a value of an LLVM type.
 
-use cruller_backend::ir::{Type, Value};
+use crate::ir::{Type, Value};
 
 use super::{Error, Result};
 use crate::frontend::llvm::{Layout, Shape, Ty};

@@ -1,7 +1,7 @@
 //! Functions that stay out of line. With no recursion, each has one fixed place in private memory,
 //! through which its arguments and then its results pass.
 
-use cruller_backend::ir::{Op, Space, Type, Value};
+use crate::ir::{Op, Space, Type, Value};
 
 use super::memory::Place;
 use super::shape::leaves;

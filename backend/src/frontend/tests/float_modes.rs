@@ -1,6 +1,6 @@
 //! The options about floats reach the IR, also through a link.
 
-use cruller_backend::ir::{Module, Op};
+use crate::ir::{Module, Op};
 use cruller_gen::compiler::{Job, Request, Source};
 
 use super::{compile, request};

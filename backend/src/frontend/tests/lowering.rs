@@ -1,7 +1,7 @@
 //! Constructs whose lowering is more than one instruction for another.
 
-use cruller_backend::ir::interpret::Environment;
-use cruller_backend::ir::{Module, Op};
+use crate::ir::interpret::Environment;
+use crate::ir::{Module, Op};
 use cruller_gen::program::{Constant, Surface};
 
 use super::{compile, request};

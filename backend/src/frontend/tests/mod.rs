@@ -5,7 +5,7 @@ mod float_modes;
 mod lowering;
 mod relaxed;
 
-use cruller_backend::ir;
+use crate::ir;
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{Job, Request, Source};
 

@@ -1,20 +1,16 @@
 //! `utest_run`: unit tests for any OpenCL driver.
 
-#[macro_use]
-mod registry;
-mod cases;
-
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{panic, thread};
 
+use crate::cl::Gpu;
+use crate::registry::{self, Case, Selection};
+use crate::{Failure, Outcome};
 use clap::{Parser, ValueEnum};
-use cruller_utests::cl::Gpu;
-use cruller_utests::{Failure, Outcome};
 use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_VERSION};
-use registry::{Case, Selection};
 
 /// Runs unit tests on the first OpenCL GPU, or else on the first device of any kind.
 ///
@@ -127,7 +123,7 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn std::error::Error>> {
     Ok(ExitCode::FAILURE)
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     run(&Options::parse()).unwrap_or_else(|error| {
         eprintln!("utest_run: {error}");
         ExitCode::from(2)

@@ -94,7 +94,7 @@ fn companion(name: &str) -> Result<PathBuf, Error> {
     Ok(env::current_exe().context("find", "this program")?.with_file_name(name))
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     match run(Options::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::integer::Integer;
-use crate::random_flow::Values;
-use crate::random_values::{Variables, pick};
+use super::flow::Values;
+use super::integer::Integer;
+use super::values::{Variables, pick};
 
 /// An element's type, and how many there are.
 type Array = (Integer, usize);

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::random_flow::Values;
-use crate::random_values::{Variables, pick};
+use super::flow::Values;
+use super::values::{Variables, pick};
 
 /// The variables `r0` and up, of which every third stays uniform.
 pub struct Reals {

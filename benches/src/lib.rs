@@ -49,7 +49,7 @@ fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "MISSED" }
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     match run(Arguments::parse().suite) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,

@@ -1,7 +1,5 @@
 //! `cruller-compiler`, the process that keeps LLVM out of applications.
 
-mod frontend;
-
 use std::ffi::{CStr, OsString, c_char};
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -14,7 +12,8 @@ use std::{env, fs, thread};
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Basis, Identity, Job, Refusal, Reply, Request, Source};
 use cruller_gen::program::binary::{Binary, Contents};
-use frontend::{Notes, Options, Output};
+
+use crate::frontend::{self, Notes, Options, Output};
 
 const USAGE: &str = "usage: cruller-compiler [--print-ir|--print-llvm FILE [BUILD_OPTIONS]]
 Without arguments, it serves the driver's requests on standard input and output.";
@@ -41,7 +40,7 @@ enum Error {
     #[error(transparent)]
     Frontend(#[from] frontend::Error),
     #[error(transparent)]
-    Backend(#[from] cruller_backend::KernelError),
+    Backend(#[from] crate::KernelError),
 }
 
 fn failure(mut log: String, refusal: Refusal, error: &dyn std::fmt::Display) -> Reply {
@@ -53,7 +52,7 @@ fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
     let (chip, options) = (request.chip, Options::of(request)?);
     let contents = match frontend::run(request, &options, notes)? {
         Output::Program(module) => {
-            Contents::Executable(cruller_backend::generate(module, chip, request.simd)?)
+            Contents::Executable(crate::generate(module, chip, request.simd)?)
         }
         Output::Object(bitcode) => Contents::Object(bitcode),
         Output::Library(bitcode) => Contents::Library(bitcode),
@@ -154,7 +153,7 @@ fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<
     )
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     let outcome = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [] => serve(),
         [flag, file, options @ ..] if flag == "--print-ir" => {

@@ -7,7 +7,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::random_values::Variables;
+use super::values::Variables;
 
 const DECLARATIONS: &str = "uint v0 = a, v1 = a >> 5, v2 = a * 7, v3 = a ^ b;\n\
                             uint u0 = b, u1 = b >> 7, u2 = b * 5;\n";

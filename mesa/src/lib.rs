@@ -75,7 +75,7 @@ fn run(arguments: &[&str]) -> Result<bool> {
     Ok(none_failed)
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
     unsafe {
         // Iris fills a compressed texture by drawing.

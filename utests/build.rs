@@ -1,21 +1,23 @@
 //! Compiles the portable kernels for the host, where they give the expected results, and
 //! registers a case for each.
 
-mod random_flow;
-mod random_values;
+#[path = "src/random/flow.rs"]
+mod flow;
+#[path = "src/random/values.rs"]
+mod values;
 
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use random_flow::Writer;
+use flow::Writer;
 
 const HEADER: &str = "kernels/portable.h";
 const DIRECTORY: &str = "kernels/portable";
 
 fn random_program(name: &str, count: u64, body: fn(&mut Writer) -> String) -> (OsString, String) {
-    let kernel = |seed| random_flow::kernel(&format!("{name}_{seed:02}"), seed, body);
+    let kernel = |seed| flow::kernel(&format!("{name}_{seed:02}"), seed, body);
     (format!("{name}.cl").into(), (0..count).map(kernel).collect())
 }
 

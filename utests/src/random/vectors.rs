@@ -7,9 +7,9 @@ use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::index;
 
-use crate::integer::Integer;
-use crate::random_flow::Values;
-use crate::random_values::{Variables, pick};
+use super::flow::Values;
+use super::integer::Integer;
+use super::values::{Variables, pick};
 
 const WIDTHS: [usize; 5] = [2, 3, 4, 8, 16];
 /// Wide vectors take long to compile, so they are rarer.

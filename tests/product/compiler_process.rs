@@ -5,8 +5,10 @@ use std::process::{Child, Command, Stdio};
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{Job, Refusal, Reply, Request, Source, receive, send};
 
+use crate::support::built;
+
 fn start() -> Child {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cruller-compiler"));
+    let mut command = Command::new(built("cruller-compiler"));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
 }
 

@@ -1,31 +1,31 @@
 //! `random_run`: random kernels on any OpenCL driver, against the host's C compiler.
 
+mod flow;
 mod integer;
-mod random_flow;
-mod random_memory;
-mod random_reals;
-mod random_values;
-mod random_vectors;
+mod memory;
+mod reals;
+mod values;
+mod vectors;
 
 use std::error::Error;
 use std::fs;
 use std::process::{Command, ExitCode};
 use std::rc::Rc;
 
+use crate::cl::{Gpu, Program};
+use crate::portable::{HostBuild, PORTABLE_ONCE, compare};
 use clap::Parser;
-use cruller_utests::cl::{Gpu, Program};
-use cruller_utests::portable::{HostBuild, PORTABLE_ONCE, compare};
 use libloading::Library;
 use opencl_sys::CL_DEVICE_EXTENSIONS;
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::random_flow::{Values, Writer};
-use crate::random_memory::Memory;
-use crate::random_reals::Reals;
-use crate::random_vectors::Vectors;
+use self::flow::{Values, Writer};
+use self::memory::Memory;
+use self::reals::Reals;
+use self::vectors::Vectors;
 
-const HEADER: &str = concat!(include_str!("../kernels/portable.h"), include_str!("random.h"));
+const HEADER: &str = concat!(include_str!("../../kernels/portable.h"), include_str!("random.h"));
 
 /// Runs the random kernel of each seed on the first OpenCL GPU, or else on the first device of any
 /// kind, and compares its results with those of the same code built by the host's `cc`.
@@ -86,10 +86,10 @@ fn source(seed: u64, has_doubles: bool) -> String {
         writer.flow_around(Families(families))
     };
     let kernel = match seed % 10 {
-        0 => random_flow::kernel(&name, seed, Writer::nests),
-        1 => random_flow::kernel(&name, seed, Writer::graph),
-        2 => random_flow::kernel(&name, seed, Writer::mixed),
-        _ => random_flow::kernel(&name, seed, everything),
+        0 => flow::kernel(&name, seed, Writer::nests),
+        1 => flow::kernel(&name, seed, Writer::graph),
+        2 => flow::kernel(&name, seed, Writer::mixed),
+        _ => flow::kernel(&name, seed, everything),
     };
     definitions + &kernel
 }
@@ -144,7 +144,7 @@ fn run(options: &Options) -> Result<bool, Box<dyn Error>> {
     Ok(all_agree)
 }
 
-fn main() -> ExitCode {
+pub fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(all_agree) => ExitCode::from(u8::from(!all_agree)),
         Err(error) => {

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::random_flow::Values;
+use super::flow::Values;
 
 const TYPES: [&str; 8] =
     ["signed char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];

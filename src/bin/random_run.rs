@@ -1,0 +1,1 @@
+use cruller_utests::random::main;
