@@ -36,5 +36,9 @@ fn main() {
     println!("cargo::rustc-env=LLVM_LIBRARIES={}", paths.join(":"));
 
     let major = version.split('.').next().expect("a version has a first part");
+    println!("cargo::rustc-check-cfg=cfg(since_llvm_22)");
+    if major.parse::<u32>().expect("a version is made of numbers") >= 22 {
+        println!("cargo::rustc-cfg=since_llvm_22");
+    }
     println!("cargo::rustc-env=CLANG_INCLUDE_DIR={libraries}/clang/{major}/include");
 }

@@ -33,6 +33,14 @@ fn load(path: &Path) -> Program {
 }
 
 #[test]
+fn the_width_can_be_chosen() {
+    let folder = folder_with(FILL);
+    let with_width = |lanes| compile(&folder, &["--options", "-D STEP=1", "--simd", lanes]);
+    assert_contains(&with_width("8").succeeds(), "fill: SIMD8");
+    with_width("32").complains(2, "8, 16");
+}
+
+#[test]
 fn a_file_saved_on_windows_gives_a_binary_that_runs() {
     let folder = folder_with(&format!("\u{feff}#include \"step.h\"\r\n{FILL}\r\n"));
     fs::write(folder.path().join("step.h"), "#define STEP (BASE + 1)\r\n").unwrap();

@@ -111,14 +111,19 @@ fn a_wrong_result_comes_with_its_first_difference_and_its_batch() {
 fn a_difference_that_cruller_does_not_rely_on_is_no_problem() {
     let report = with_fault("negate:smov").report(0);
     assert_contains(verdict(&report, "smov"), "differs: result[1] is 0xffffffff, not 0x00000001");
-    assert_contains(&report, "Problems: 0. Differences from the simulator that do not affect Cruller: 1.");
+    assert_contains(
+        &report,
+        "Problems: 0. Differences from the simulator that do not affect Cruller: 1.",
+    );
 }
 
 #[test]
 fn hangs_end_the_checks_and_leave_their_batches() {
     let mut frozen = with_fault("freeze:1");
     frozen.command.args(["--time-limit", "2"]);
-    for (visit, reason) in [(with_fault("hang:1"), "the GPU hung"), (frozen, "had not ended after 2s")] {
+    for (visit, reason) in
+        [(with_fault("hang:1"), "the GPU hung"), (frozen, "had not ended after 2s")]
+    {
         let report = visit.report(1);
         assert_contains(verdict(&report, "one_thread"), reason);
         assert_contains(&report, "were not run, as the GPU keeps hanging");

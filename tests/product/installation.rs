@@ -11,7 +11,15 @@ use crate::support::*;
 #[track_caller]
 fn assert_computes(cruller: &Path, home: &Path) {
     let mut run = command(cruller);
-    run.args(["run", "--sim", "hsw", "--", "sh", "-c", r#"cat "$OCL_ICD_VENDORS"/*.icd; "$0" sgemm"#]);
+    run.args([
+        "run",
+        "--sim",
+        "hsw",
+        "--",
+        "sh",
+        "-c",
+        r#"cat "$OCL_ICD_VENDORS"/*.icd; "$0" sgemm"#,
+    ]);
     let printed = run.arg(home.join("utest_run")).succeeds();
     assert_contains(&printed, &format!("{}\n", home.join("libcruller.so").display()));
     assert_contains(&printed, "  pass: 1\n");

@@ -1,5 +1,6 @@
 //! Tests of the built product, used as a user would use it. They need `./x build` first.
 
+mod beignet;
 mod chips;
 mod clients;
 mod compile;

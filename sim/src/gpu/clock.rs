@@ -17,6 +17,10 @@ const NANOSECONDS: u128 = 1_000_000_000;
 /// The time on a GPU that has been on for a while. Drivers take small values to mean "not written".
 const START: Duration = Duration::from_millis(100);
 
+/// The least time from a submission, or the end of the batch before, to a batch's first command: the
+/// ring's flushes, and loading the context. It is assumed.
+const BATCH_DELAY: Duration = Duration::from_micros(5);
+
 /// i915's defaults, from its `Kconfig.profile`.
 const HEARTBEAT: Duration = Duration::from_millis(2500);
 const PREEMPTION_TIMEOUT: Duration = Duration::from_millis(640);
@@ -72,7 +76,8 @@ impl Clock {
         let mut time = self.time.lock().unwrap();
         // A batch starts on a tick, so that its timestamps differ by the same amounts in each run.
         let hz = u128::from(self.timestamp_hz);
-        let tick = (time.now.max(time.last_told).as_nanos() * hz).div_ceil(NANOSECONDS);
+        let tick =
+            ((time.now.max(time.last_told) + BATCH_DELAY).as_nanos() * hz).div_ceil(NANOSECONDS);
         time.now = Duration::from_nanos((tick * NANOSECONDS).div_ceil(hz) as u64);
         time.batch_start = time.now;
     }

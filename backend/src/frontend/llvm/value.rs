@@ -31,6 +31,20 @@ macro_rules! methods {
     )*};
 }
 
+#[cfg(since_llvm_22)]
+unsafe extern "C" {
+    #[link_name = "LLVMGetSwitchCaseValue"]
+    fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef;
+}
+
+/// # Safety
+/// `switch` must have that successor.
+#[cfg(not(since_llvm_22))]
+unsafe fn case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef {
+    // SAFETY: until LLVM 22, each successor follows its value among the operands.
+    unsafe { LLVMGetOperand(switch, 2 * successor) }
+}
+
 fn attribute_kind(name: &str) -> u32 {
     // SAFETY: the length is the string's.
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
@@ -229,8 +243,7 @@ impl<'m> Value<'m> {
             (0..LLVMGetNumSuccessors(raw)).map(|i| Block(LLVMGetSuccessor(raw, i), PhantomData)).collect()
         }
         fn case_values(raw: LLVMIsASwitchInst) -> Vec<Self> {
-            let operands = Self::new(raw).operands();
-            (1..LLVMGetNumSuccessors(raw) as usize).map(|case| operands[2 * case]).collect()
+            (1..LLVMGetNumSuccessors(raw)).map(|case| Self::new(case_value(raw, case))).collect()
         }
         fn incoming(raw: LLVMIsAPHINode, from: Block<'m>) -> Option<Self> {
             let index = (0..LLVMCountIncoming(raw)).find(|&i| LLVMGetIncomingBlock(raw, i) == from.0)?;
