@@ -16,6 +16,7 @@ readonly PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
 readonly PACKAGING_PACKAGES=(cmake make debhelper)
 readonly CARGO_FLAGS=(--release --locked --no-default-features --features cruller/tools)
 readonly TARGET=${CARGO_TARGET_DIR:-target}
+installer=()
 
 usage() {
     cat <<'END'
@@ -93,10 +94,11 @@ build() {
 # CMake holds the one list of what is installed where. The arguments configure it.
 install_built() (
     folder=$(mktemp --directory)
-    trap 'rm -rf -- "$folder"' EXIT
+    trap '"${installer[@]}" rm -rf -- "$folder"' EXIT
     step cmake -S CMakeLists-compat -B "$folder" --log-level=WARNING \
         "-DCARGO_TARGET_DIR=$(realpath -- "$TARGET")" "$@"
-    step cmake --install "$folder"
+    # Only the copying needs root, whose PATH may have no Cargo.
+    step "${installer[@]}" cmake --install "$folder"
 )
 
 package() {
@@ -143,6 +145,7 @@ demo)
     prefix=$(cd -- "$OLDPWD" && realpath --canonicalize-missing --no-symlinks -- "$3")
     install_packages "${BUILD_PACKAGES[@]}" cmake make
     build
+    mkdir -p -- "$prefix" 2>/dev/null && [[ -w $prefix ]] || installer=(sudo)
     install_built "-DCMAKE_INSTALL_PREFIX=$prefix"
     ;;
 package)

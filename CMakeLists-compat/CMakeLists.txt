@@ -7,15 +7,6 @@ enable_testing()
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
 
-# The ICD loader reads only /etc, but a private prefix must not need root.
-if(CMAKE_INSTALL_PREFIX MATCHES "^(/|/usr/?|/usr/local/?)$")
-    set(vendors /etc/OpenCL/vendors)
-else()
-    set(vendors "${CMAKE_INSTALL_SYSCONFDIR}/OpenCL/vendors")
-endif()
-if(NOT OCL_ICD_INSTALL_PREFIX)
-    set(OCL_ICD_INSTALL_PREFIX "${vendors}")
-endif()
 if(NOT BEIGNET_INSTALL_DIR)
     set(BEIGNET_INSTALL_DIR "${CMAKE_INSTALL_LIBDIR}/cruller")
 endif()
@@ -55,7 +46,5 @@ install(FILES "${built}/libcruller.so" "${built}/libcruller_sim.so"
 set(generated "${PROJECT_BINARY_DIR}/generated")
 configure_file(generate.cmake.in generate.cmake @ONLY)
 install(SCRIPT "${PROJECT_BINARY_DIR}/generate.cmake")
-install(PROGRAMS "${generated}/cruller" DESTINATION "${CMAKE_INSTALL_BINDIR}")
-install(FILES "${generated}/cruller.icd" DESTINATION "${OCL_ICD_INSTALL_PREFIX}")
 install(DIRECTORY "${generated}/man1" DESTINATION "${CMAKE_INSTALL_MANDIR}")
 install(DIRECTORY "${generated}/completions/" DESTINATION "${CMAKE_INSTALL_DATADIR}")

@@ -33,7 +33,7 @@ enum Command {
     ///
     /// It explains what stands in Cruller's way, then runs short kernels with known answers, each in
     /// a process of its own. The report holds no personal data. The exit status is 1 if something
-    /// that Cruller needs is amiss.
+    /// that Cruller needs is amiss. Save your work first, in case a kernel hangs the GPU.
     Doctor(doctor::Options),
     /// Write the manual pages and the shells' completions
     #[command(hide = true)]

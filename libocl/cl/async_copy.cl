@@ -24,9 +24,10 @@ HELPER uint group_size(void) { return get_local_size(0) * get_local_size(1) * ge
 #define OF_TYPE(T, ...) OF_WIDTH(, T) EACH_WIDTH(OF_WIDTH, T)
 EACH_TYPE(OF_TYPE)
 
-// Clang declares this with a generic pointer, even where the language has none.
-void wait_for_copies(int count, __attribute__((address_space(4))) void *events)
-    __asm__("_Z17wait_group_eventsiPU3AS49ocl_event");
-void wait_for_copies(int count, __attribute__((address_space(4))) void *events) {
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-}
+// Clang 19 declares this with a generic pointer, even where the language has none.
+#define WAIT(SPACE) \
+    BUILTIN void wait_group_events(int count, SPACE event_t *events) { \
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); \
+    }
+WAIT(private)
+WAIT(__attribute__((address_space(4))))

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
+use cruller_gen::gem::Gpu;
 use libloading::Library;
 use opencl_sys::*;
 
@@ -20,19 +21,22 @@ const MOST_PLATFORMS: usize = 32;
 /// Every handle is a pointer, and so is each callback, none of which is used.
 type Handle = *mut c_void;
 
-fn compute(_: &Bench) -> Outcome {
+fn compute(bench: &Bench) -> Outcome {
+    // The driver lists its devices in this order.
+    let position =
+        Gpu::find().iter().position(|gpu| gpu.path == bench.gpu.path).ok_or(Failure::NoDevice)?;
     // SAFETY: the loader's initialisers are those that every application runs.
     let loader = unsafe { Library::new("libOpenCL.so.1") }.map_err(|_| Failure::Loader)?;
     // The drivers' threads outlive this function.
     let loader = Box::leak(Box::new(loader));
     // SAFETY: that is the library of this name.
-    let found = unsafe { run_kernel(loader) }?;
+    let found = unsafe { run_kernel(loader, position) }?;
     same("out", &found, &std::array::from_fn::<_, ITEMS, _>(|item| 3 * item as u32 + 1))
 }
 
 /// # Safety
 /// `loader` must have OpenCL's functions under their names.
-unsafe fn run_kernel(loader: &Library) -> Outcome<[u32; ITEMS]> {
+unsafe fn run_kernel(loader: &Library, position: usize) -> Outcome<[u32; ITEMS]> {
     macro_rules! call {
         ($name:ident($($argument:expr => $type:ty),*) -> $result:ty) => {{
             let name = stringify!($name).as_bytes();
@@ -57,7 +61,8 @@ unsafe fn run_kernel(loader: &Library) -> Outcome<[u32; ITEMS]> {
     }
 
     let (none, mut found) = (null_mut(), [0; ITEMS]);
-    let (mut platforms, mut count, mut device) = ([none; MOST_PLATFORMS], 0, none);
+    let (mut platforms, mut count, mut devices) =
+        ([none; MOST_PLATFORMS], 0, vec![none; position + 1]);
     // SAFETY: the types are the specification's, and each pointer is to as much as its call is told.
     unsafe {
         run!(clGetPlatformIDs(MOST_PLATFORMS as _ => cl_uint, platforms.as_mut_ptr() => *mut Handle, &mut count => &mut cl_uint))
@@ -67,9 +72,10 @@ unsafe fn run_kernel(loader: &Library) -> Outcome<[u32; ITEMS]> {
             // A longer name is an error.
             _ = run!(clGetPlatformInfo(platform => Handle, CL_PLATFORM_NAME => cl_uint, name.len() => usize, name.as_mut_ptr() => *mut u8, none => Handle));
             if &name == b"Cruller\0" {
-                _ = run!(clGetDeviceIDs(platform => Handle, CL_DEVICE_TYPE_GPU => cl_bitfield, 1 => cl_uint, &mut device => &mut Handle, none => Handle));
+                _ = run!(clGetDeviceIDs(platform => Handle, CL_DEVICE_TYPE_GPU => cl_bitfield, devices.len() as _ => cl_uint, devices.as_mut_ptr() => *mut Handle, none => Handle));
             }
         }
+        let device = devices[position];
         if device.is_null() {
             return Err(Failure::NoDevice);
         }

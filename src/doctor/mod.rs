@@ -41,9 +41,12 @@ pub struct Options {
     node: Option<u32>,
 }
 
-/// From the simplest up.
+/// From the simplest up, and what Cruller relies on before the rest.
 fn checks() -> impl Iterator<Item = &'static Check> {
-    kernels::ALL.iter().chain([&loader::CHECK]).chain(probes::ALL.into_iter().flatten())
+    let probes = |are_relied_on| {
+        probes::ALL.into_iter().flatten().filter(move |it| it.is_relied_on == are_relied_on)
+    };
+    kernels::ALL.iter().chain([&loader::CHECK]).chain(probes(true)).chain(probes(false))
 }
 
 pub fn run(options: &Options) -> Result<ExitCode, Error> {
@@ -73,6 +76,9 @@ fn examine(
     report: &mut Report,
 ) -> Result<(), Error> {
     report.line(format_args!("\nChecks of renderD{}", gpu.node))?;
+    Report::tell(format_args!(
+        "If one hangs the GPU, the screen freezes until the kernel resets it.\n"
+    ));
     let mut hangs = 0;
     for (position, check) in checks.iter().enumerate() {
         if hangs == MOST_HANGS {

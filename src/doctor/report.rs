@@ -1,6 +1,6 @@
 //! What the doctor says, on the terminal and in the report.
 
-use std::fmt::{Arguments, Write as _};
+use std::fmt::Arguments;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -15,23 +15,24 @@ pub struct Report {
     problems: usize,
     /// Of the simulator's assumptions, where Cruller does not rely on them.
     differences: usize,
-    /// The decoded batches, which come last.
-    evidence: String,
 }
 
 impl Report {
     pub fn create(path: &Path) -> Result<Self, Error> {
         let file = File::create(path).context("write", path)?;
-        Ok(Self { path: path.into(), file, problems: 0, differences: 0, evidence: String::new() })
+        Ok(Self { path: path.into(), file, problems: 0, differences: 0 })
     }
 
-    /// It reaches the disk at once, so that the report names the check that froze the machine.
-    pub fn start(&mut self, text: Arguments) -> Result<(), Error> {
+    /// It reaches the disk at once, in case the next check freezes the machine.
+    fn record(&mut self, text: Arguments) -> Result<(), Error> {
         self.file.write_fmt(text).context("write", &self.path)?;
         // A pipe or a terminal has no disk.
         _ = self.file.sync_data();
-        Self::tell(text);
         Ok(())
+    }
+
+    pub fn start(&mut self, text: Arguments) -> Result<(), Error> {
+        self.record(text).map(|()| Self::tell(text))
     }
 
     pub fn line(&mut self, text: Arguments) -> Result<(), Error> {
@@ -59,16 +60,15 @@ impl Report {
             }
         };
         *count += 1;
-        let Check { name, claim, .. } = check;
-        write!(self.evidence, "\n== {name}\nExpected: {claim}.\nFound: {reason}\n\n{batch}")
-            .expect("a string grows");
-        self.line(format_args!("{word}: {}", reason.lines().next().unwrap_or_default()))
+        self.line(format_args!("{word}: {}", reason.lines().next().unwrap_or_default()))?;
+        let evidence = format!("Expected: {}.\nFound: {reason}\n{batch}", check.claim);
+        let evidence: String = evidence.lines().map(|line| format!("    | {line}\n")).collect();
+        self.record(format_args!("{evidence}"))
     }
 
     pub fn conclude(mut self) -> Result<ExitCode, Error> {
         let Self { problems, differences, .. } = self;
         self.line(format_args!("\nProblems: {problems}. Differences from the simulator that do not affect Cruller: {differences}."))?;
-        self.file.write_all(self.evidence.as_bytes()).context("write", &self.path)?;
         Self::tell(format_args!("The report, for a bug tracker, is in {}.\n", self.path.display()));
         Ok(if problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

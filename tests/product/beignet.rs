@@ -45,3 +45,15 @@ fn the_build_log_goes_to_stderr_on_request() {
     assert_contains(&log("1"), "error: undefined function");
     assert!(!log("0").contains("error"));
 }
+
+/// Applications key their own caches on it.
+#[test]
+fn the_drivers_version_follows_the_width() {
+    let version = |width| {
+        let mut clinfo =
+            cruller(&["run", "--sim", "hsw", "--", "clinfo", "--prop", "CL_DRIVER_VERSION"]);
+        clinfo.env("OCL_SIMD_WIDTH", width).succeeds()
+    };
+    assert_ne!(version("8"), version("16"));
+    assert_eq!(version("15"), version(""));
+}

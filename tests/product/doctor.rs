@@ -33,7 +33,7 @@ impl Visit {
     fn report(mut self, status: i32) -> String {
         let shown = self.command.exits_with(status).stdout;
         let report = fs::read_to_string(self.folder.path().join("cruller-report.txt")).unwrap();
-        for line in report.lines().take_while(|line| !line.starts_with("==")) {
+        for line in report.lines().filter(|line| !line.starts_with("    |")) {
             assert_contains(&shown, line);
         }
         assert_contains(&report, "The GPU is SIMULATED");
@@ -101,7 +101,7 @@ fn a_wrong_result_comes_with_its_first_difference_and_its_batch() {
     assert_eq!(verdict(&report, "work_items"), "ok");
     assert_contains(verdict(&report, "arithmetic"), "FAILED: out[0] is 0x");
     assert_contains(verdict(&report, "math_large_angles"), "differs: sin[0] is -0.8");
-    let evidence = report.split("\n== ").find(|part| part.starts_with("arithmetic\n")).unwrap();
+    let evidence = report.split("\n[").find(|part| part.contains("] arithmetic ")).unwrap();
     for part in [", not 0x057054d5", "GPGPU_WALKER", "RENDER_SURFACE_STATE", "math.iqot", "{EOT}"] {
         assert_contains(evidence, part);
     }

@@ -29,6 +29,28 @@ done:
     out[get_global_id(0)] = x + (ulong)s.sum;
 }
 
+typedef struct { uint step, turns[3]; } recipe;
+
+uint knead(recipe r, image2d_t image, sampler_t sampler, uint x) {
+    X16(X4(x = (x ^ x >> 7) * 5 + r.step;))
+    r.turns[x % 3] += r.step++;
+    return x + r.turns[0] + (uint)read_imagef(image, sampler, (float2)(x % 8, 0.5f)).x;
+}
+
+uint bake(recipe r, image2d_t image, sampler_t sampler, uint x) {
+    X16(x = knead(r, image, sampler, x); X16(x = x * 3 + (x >> 5);))
+    return x;
+}
+
+kernel void by_value(global uint *out, image2d_t a, image2d_t b) {
+    const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+    const sampler_t border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    uint x = get_global_id(0);
+    recipe r = {x, {1, 2, 3}};
+    X4(X4(x = bake(r, b, border, bake(r, a, edge, x));))
+    out[get_global_id(0)] = x;
+}
+
 // This one is small, and inlines what the other calls.
 kernel void small(global ulong *out, global const uint *table, local uint *shared) {
     state s = {{0}, 0};

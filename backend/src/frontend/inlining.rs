@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Error;
-use super::llvm::{Block, Module, Shape, Value};
+use super::llvm::{Block, Module, Value};
 
 /// In LLVM instructions, before any constant has been folded.
 const MOST_INLINED: usize = 100_000;
@@ -45,16 +45,8 @@ fn length<'m>(
 }
 
 fn is_worth_calling(function: Value, length: usize) -> bool {
-    // An image or a sampler must be traced to the kernel's argument, and a structure copied.
-    let is_plain = |(position, parameter): (usize, Value)| {
-        !matches!(parameter.ty().shape(), Shape::Image(..) | Shape::Sampler)
-            && function.by_value_type(position).is_none()
-    };
     let copies = function.users().len().saturating_sub(1);
-    length >= LEAST_CALLED
-        && length.saturating_mul(copies) >= LEAST_SAVED
-        && !function.is_kernel()
-        && function.parameters().into_iter().enumerate().all(is_plain)
+    length >= LEAST_CALLED && length.saturating_mul(copies) >= LEAST_SAVED && !function.is_kernel()
 }
 
 /// Every function must already be marked for inlining, and none be recursive.

@@ -11,7 +11,7 @@ use crate::chip::Chip;
 const MAGIC: [u8; 8] = *b"CRULLER\0";
 
 /// Raise this when [`Binary`] or [`Program`] changes, or what generated code expects of the runtime.
-pub const FORMAT_VERSION: u32 = 3;
+pub const FORMAT_VERSION: u32 = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binary {

@@ -63,10 +63,13 @@ fn library_path() -> Option<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path)).ok()
 }
 
-/// A number that changes with the compiler's build, and with LLVM's if that has not moved.
+/// A number that changes with the compiler's build, with LLVM's if that has not moved, and with
+/// the width that the user asks for.
 pub fn fingerprint() -> u32 {
     let identity = identity().or_else(|| Identity::of_files([PATH.as_path()]));
+    let width = diagnostics::simd_width().ok().flatten().unwrap_or(0);
     identity.map_or(0, |Identity([a, b, c, d, ..])| u32::from_le_bytes([a, b, c, d]))
+        ^ u32::from(width)
 }
 
 pub fn unload() {
@@ -82,7 +85,7 @@ pub fn run(chip: Chip, job: Job, options: &[u8]) -> Reply {
         }
         Err(mistake) => Reply::refusal(format!("error: {mistake}\n"), Refusal::BuildFailed),
     };
-    diagnostics::show(&reply);
+    diagnostics::show_log(&reply.log);
     reply
 }
 

@@ -3,8 +3,7 @@
 use std::env;
 use std::io::{self, Write};
 
-use cruller_gen::compiler::Reply;
-use cruller_gen::program::binary::Binary;
+use cruller_gen::program::Program;
 
 const SIMD_WIDTH: &str = "OCL_SIMD_WIDTH";
 const OUTPUT_BUILD_LOG: &str = "OCL_OUTPUT_BUILD_LOG";
@@ -28,14 +27,19 @@ pub fn simd_width() -> Result<Option<u8>, BadWidth> {
     }
 }
 
-/// Prints what has been asked for, on the streams that Beignet uses. A closed one is no error.
-pub fn show(reply: &Reply) {
-    let is_on = |name| !matches!(&setting(name)[..], "" | "0");
+fn is_on(name: &str) -> bool {
+    !matches!(&setting(name)[..], "" | "0")
+}
+
+/// These two print on request, on the streams that Beignet uses. A closed one is no error.
+pub fn show_log(log: &str) {
     if is_on(OUTPUT_BUILD_LOG) {
-        _ = io::stderr().write_all(reply.log.as_bytes());
+        _ = io::stderr().write_all(log.as_bytes());
     }
-    let program = reply.outcome.as_ref().ok().and_then(Binary::executable);
-    if let Some(program) = program.filter(|_| is_on(OUTPUT_ASM)) {
+}
+
+pub fn show_assembly(program: &Program) {
+    if is_on(OUTPUT_ASM) {
         for kernel in &program.kernels {
             let text = kernel.assembly(program.chip).unwrap_or_else(|error| format!("{error}\n"));
             _ = io::stdout().write_all(text.as_bytes());

@@ -7,8 +7,8 @@ use cruller_gen::compiler::{Header, Job, Refusal, Source};
 use cruller_gen::program::binary::{Binary, Contents};
 use opencl_sys::*;
 
-use super::compiler;
 use super::context::Context;
+use super::{compiler, diagnostics};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::lock;
@@ -54,6 +54,7 @@ impl Build {
             self.log += "error: the binary is not an executable; clLinkProgram makes one of it\n";
             return Err(unfit);
         };
+        diagnostics::show_assembly(program);
         self.executables = Some(Executable::load(&device.gpu, program).map_err(|error| {
             self.log += &format!("error: {error}\n");
             if matches!(error, batch::Error::Inconsistent) { unfit } else { Error::OutOfResources }

@@ -9,12 +9,15 @@ use crate::doctor::check::Check;
 use crate::doctor::thread::{LANES, MEMORY, Thread, UNTOUCHED, lanes};
 
 pub const ALL: &[Check] = &[
-    Check::new("block_writes", "each dword of a block follows its channel", block_writes),
-    Check::new("block_reads", "aligned reads go by four channels, and others by none", block_reads),
+    Check::new("block_writes", "each dword of a block follows its channel", block_writes)
+        .not_relied_on(),
+    Check::new("block_reads", "aligned reads go by four channels, and others by none", block_reads)
+        .not_relied_on(),
     Check::new("a64_blocks", "a block at a 64-bit address ignores the mask", a64_blocks)
         .only_if(is_gen8_or_later)
         .not_relied_on(),
-    Check::new("scratch_masks", "scratch goes by one channel or by four, as asked", scratch_masks),
+    Check::new("scratch_masks", "scratch goes by one channel or by four, as asked", scratch_masks)
+        .not_relied_on(),
     Check::new("stateless_scratch", "the scratch pointer bounds a stateless message", stateless)
         .only_if(is_gen8_or_later)
         .breaking_a_rule(),

@@ -10,7 +10,6 @@ use cruller_gen::chip::{Chip, Generation};
 
 use super::check::Check;
 
-/// Those that try unusual control flow come last, as they are the likeliest to hang.
 pub const ALL: [&[Check]; 5] =
     [arithmetic::ALL, messages::ALL, blocks::ALL, images::ALL, threads::ALL];
 

@@ -1,5 +1,7 @@
 //! Kernels that are too large to inline.
 
+use opencl_sys::{CL_FLOAT, CL_MEM_OBJECT_IMAGE2D, CL_RGBA};
+
 use super::prelude::*;
 
 const SOURCE: &str = include_str!("../../kernels/calls.cl");
@@ -53,4 +55,26 @@ fn calls_out_of_line(gpu: &Gpu) -> Outcome {
     })?;
     let got = gpu.compute(&gpu.kernel(SOURCE, "small")?, range, &[&input, &Local(64)])?;
     check::each("the small kernel", &got, |id| u64::from(model(id).stir(id as u32, false)))
+}
+
+case!(calls_with_structures_and_images, issue: "other drivers take too long to build it");
+fn calls_with_structures_and_images(gpu: &Gpu) -> Outcome {
+    let image = |base: u32| {
+        let texels: Vec<_> = (0..4).map(|x| [(base + x) as f32; 4]).collect();
+        Image::copy_of(gpu, (CL_RGBA, CL_FLOAT), Shape(CL_MEM_OBJECT_IMAGE2D, [4, 1, 1]), &texels)
+    };
+    let got = gpu.compute(&gpu.kernel(SOURCE, "by_value")?, 24, &[&image(100)?, &image(200)?])?;
+    check::each("the result", &got, |id| {
+        let step = id as u32;
+        let bake = |x, texel: fn(u32) -> u32| {
+            (0..16).fold(x, |x, _| {
+                let x =
+                    (0..64).fold(x, |x: u32, _| (x ^ x >> 7).wrapping_mul(5).wrapping_add(step));
+                let kneaded = x.wrapping_add(1 + if x % 3 == 0 { step } else { 0 } + texel(x % 8));
+                (0..16).fold(kneaded, |x, _| x.wrapping_mul(3).wrapping_add(x >> 5))
+            })
+        };
+        let (edge, border) = (|x: u32| 100 + x.min(3), |x| if x < 4 { 200 + x } else { 0 });
+        (0..16).fold(step, |x, _| bake(bake(x, edge), border))
+    })
 }

@@ -138,6 +138,14 @@ impl<'m> Value<'m> {
         self.operands()[index]
     }
 
+    /// The function whose parameter it is, and its position.
+    pub fn as_parameter(self) -> Option<(Self, usize)> {
+        // SAFETY: the value is live, and the query suits its kind.
+        let function = (self.kind() == LLVMValueKind::LLVMArgumentValueKind)
+            .then(|| unsafe { Self::new(LLVMGetParamParent(self.0)) })?;
+        Some((function, function.parameters().iter().position(|&parameter| parameter == self)?))
+    }
+
     /// The function that this instruction calls, if it is a direct call.
     pub fn callee(self) -> Option<Self> {
         let target = (self.opcode()? == LLVMOpcode::LLVMCall).then(|| self.operands().pop())??;

@@ -15,7 +15,7 @@ const STEP_BYTES: u64 = 16;
 const MAX_UNROLLED_STEPS: u64 = 8;
 
 #[derive(Clone, Copy)]
-enum Source {
+pub enum Source {
     Memory(Place),
     /// One byte, repeated.
     Fill(Value),
@@ -31,7 +31,11 @@ impl<'m> Lowering<'_, 'm> {
         };
         let length = self.scalar(call.operand(2))?;
         let length = self.build.resize(length, Type::I64);
-        let may_overlap = name.starts_with("memmove");
+        self.move_block(to, from, length, name.starts_with("memmove"));
+        Ok(())
+    }
+
+    pub(super) fn move_block(&mut self, to: Place, from: Source, length: Value, may_overlap: bool) {
         match length.as_const() {
             Some(bytes) if !may_overlap => {
                 let looped = if bytes > MAX_UNROLLED_STEPS * STEP_BYTES {
@@ -69,7 +73,6 @@ impl<'m> Lowering<'_, 'm> {
                 self.copy_loop(to, from, length, step, backwards);
             }
         }
-        Ok(())
     }
 
     /// Moves `length` bytes, which is a multiple of `step`.

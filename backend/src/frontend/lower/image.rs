@@ -3,10 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Comparison, Edge, Exit, Op, Texel, Type, Value};
+use crate::ir::{Comparison, Op, Texel, Type, Value};
 use cruller_gen::program::{ArgumentKind, Constant, ImageFact, Sampler, Sampling};
-use llvm_sys::LLVMOpcode::{LLVMFreeze, LLVMPHI, LLVMSelect};
-use rustc_hash::FxHashSet;
 
 use super::{Error, Lowering, Result, unsupported};
 use crate::frontend::llvm;
@@ -38,21 +36,18 @@ impl<'m> Lowering<'_, 'm> {
 
     /// Every name that an image or a sampler may have.
     fn names(&mut self, value: llvm::Value<'m>) -> Result<BTreeSet<u64>> {
-        let (mut names, mut seen, mut pending) =
-            (BTreeSet::new(), FxHashSet::default(), vec![value]);
-        while let Some(value) = pending.pop() {
-            match value.opcode() {
-                _ if value.is_undefined() || !seen.insert(value) => {}
-                Some(LLVMPHI | LLVMFreeze) => pending.extend(value.operands()),
-                Some(LLVMSelect) => pending.extend(&value.operands()[1..]),
-                Some(_) if value.callee().is_some_and(|it| it.name() == SAMPLER_INITIALIZER) => {
-                    names.extend(self.literal_sampler(value.operand(0))?[0].as_const());
+        let sources = self.sources(value);
+        let name = |source: llvm::Value<'m>| {
+            let name = match source.callee() {
+                Some(callee) if callee.name() == SAMPLER_INITIALIZER => {
+                    self.literal_sampler(source.operand(0))?[0]
                 }
-                Some(_) => return Err(Error::Unresolved),
-                None => _ = names.insert(self.scalar(value)?.as_const().ok_or(Error::Unresolved)?),
-            }
-        }
-        Ok(names)
+                _ if source.opcode().is_some() => return Err(Error::Unresolved),
+                _ => self.scalar(source)?,
+            };
+            name.as_const().ok_or(Error::Unresolved)
+        };
+        sources.into_iter().map(name).collect()
     }
 
     /// Branches to a copy of what `lower` makes for each name that `value` may have.
@@ -62,27 +57,14 @@ impl<'m> Lowering<'_, 'm> {
         types: &[Type],
         lower: &dyn Fn(&mut Self, u64) -> Result<Vec<Value>>,
     ) -> Result<Vec<Value>> {
-        let mut names = self.names(value)?;
-        let last = names.pop_last().ok_or(Error::Unresolved)?;
+        let (names, actual) = (Vec::from_iter(self.names(value)?), self.scalar(value)?);
         if names.is_empty() {
-            return lower(self, last);
+            return Err(Error::Unresolved);
         }
-        let (actual, after) =
-            (self.scalar(value)?, self.build.function.new_block(types.iter().copied()));
-        for name in names.into_iter().chain([last]) {
-            let mut next = after;
-            if name != last {
-                let chosen = self.build.function.new_block([]);
-                next = self.build.function.new_block([]);
-                let matches = self.build.cmp(Comparison::Eq, actual, Value::Const(Type::I64, name));
-                self.build.exit(Exit::Branch(matches, [chosen, next].map(Edge::to)));
-                self.build.block = chosen;
-            }
-            let args = lower(self, name)?;
-            self.build.exit(Exit::Jump(Edge { target: after, args }));
-            self.build.block = next;
-        }
-        Ok(self.build.function[after].params.iter().map(|&param| param.into()).collect())
+        let is_named = |this: &mut Self, name| {
+            this.build.cmp(Comparison::Eq, actual, Value::Const(Type::I64, name))
+        };
+        self.by_case(&names, types, is_named, lower)
     }
 
     /// Lowers a primitive such as `load_image2d_t`: what follows the first word only tells C's

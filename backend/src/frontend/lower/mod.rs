@@ -15,6 +15,7 @@ mod primitive;
 mod printf;
 mod shape;
 mod signature;
+mod sources;
 mod subroutine;
 
 use crate::ir::{self, Builder, KernelInfo, Value};
@@ -78,6 +79,7 @@ fn lower_kernel<'m>(
 ) -> Result<()> {
     let position = functions.len();
     let mut kernel = KernelState {
+        source,
         info: KernelInfo {
             signature: signature::of(source, layout)?,
             flushes_denormals: float_modes::flushes_denormals(source),
@@ -114,6 +116,7 @@ fn lower_kernel<'m>(
 
 /// What a kernel shares with the functions that it calls.
 struct KernelState<'m> {
+    source: llvm::Value<'m>,
     info: KernelInfo,
     /// The scalars of each argument, instruction and local variable met so far.
     values: FxHashMap<llvm::Value<'m>, Vec<Value>>,

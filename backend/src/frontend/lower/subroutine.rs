@@ -1,8 +1,11 @@
 //! Functions that stay out of line. With no recursion, each has one fixed place in private memory,
 //! through which its arguments and then its results pass.
 
+use cruller_gen::program::{ArgumentKind, Constant, MAX_TYPE_ALIGNMENT, Surface};
+
 use crate::ir::{Op, Space, Type, Value};
 
+use super::block_copy::Source;
 use super::memory::Place;
 use super::shape::leaves;
 use super::{Lowering, Result, data};
@@ -74,11 +77,41 @@ impl<'m> Lowering<'_, 'm> {
         let parameters = subroutine.function.parameters();
         let types = parameters.iter().map(|&it| self.types(it)).collect::<Result<Vec<_>>>()?;
         let mut values = self.take_over(subroutine.exchange, &types.concat()).into_iter();
-        for (parameter, types) in parameters.into_iter().zip(types) {
-            self.kernel.values.insert(parameter, values.by_ref().take(types.len()).collect());
+        for (position, (parameter, types)) in parameters.into_iter().zip(types).enumerate() {
+            let mut scalars: Vec<_> = values.by_ref().take(types.len()).collect();
+            if let Some(ty) = subroutine.function.by_value_type(position) {
+                scalars[0] = self.own_copy(scalars[0], ty)?;
+            } else if let Some(surface) = self.only_buffer(parameter) {
+                // As an offset from there, its accesses keep to that buffer.
+                let start = self.build.wide_input(|half| Constant::Address(surface, half));
+                let offset = self.build.sub(scalars[0], start);
+                scalars[0] = self.build.emit(Op::PtrAdd, &[start, offset], &[Type::I64])[0];
+            }
+            self.kernel.values.insert(parameter, scalars);
         }
         self.exchange = Some(subroutine.exchange);
         Ok(())
+    }
+
+    /// A structure that is passed by value arrives as a pointer to the caller's.
+    fn own_copy(&mut self, original: Value, ty: llvm::Ty<'m>) -> Result<Value> {
+        let (bytes, alignment) = (self.layout.size(ty), self.layout.alignment(ty));
+        let extent = &mut self.kernel.info.private_bytes;
+        let copy =
+            Space::Private.pointer(data::allocate(extent, bytes, MAX_TYPE_ALIGNMENT, "private")?);
+        let [to, from] =
+            [copy, original].map(|pointer| Place { space: Space::Private, pointer, alignment });
+        self.move_block(to, Source::Memory(from), Value::Const(Type::I64, bytes), false);
+        Ok(copy)
+    }
+
+    /// The buffer that a parameter points into, if every call agrees on it.
+    fn only_buffer(&self, parameter: llvm::Value<'m>) -> Option<Surface> {
+        let [source] = self.sources(parameter)[..] else { return None };
+        let (_, position) = source.as_parameter()?;
+        let kind = self.kernel.info.signature.arguments[position].kind;
+        let is_buffer = matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
+        is_buffer.then_some(Surface::Argument(position as u16))
     }
 
     /// Leaves the operand of a `ret`, if it has one, where the caller looks for it.

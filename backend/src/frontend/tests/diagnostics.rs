@@ -6,7 +6,7 @@ use cruller_gen::program::ArgumentKind;
 use super::{compile, request};
 
 fn refusal(source: &str, options: &str) -> (Refusal, String) {
-    let reply = crate::build(&request(source, options));
+    let reply = crate::process::build(&request(source, options));
     (reply.outcome.expect_err("the build fails"), reply.log)
 }
 
@@ -52,8 +52,10 @@ fn an_unknown_option_is_refused() {
 #[test]
 fn warnings_follow_the_options() {
     let source = "#warning careful\nkernel void k() {}";
-    assert!(crate::build(&request(source, "")).log.contains("test.cl:1:2: warning: careful"));
-    assert_eq!(crate::build(&request(source, "-w")).log, "");
+    assert!(
+        crate::process::build(&request(source, "")).log.contains("test.cl:1:2: warning: careful")
+    );
+    assert_eq!(crate::process::build(&request(source, "-w")).log, "");
     assert_eq!(refusal(source, "-Werror").0, Refusal::BuildFailed);
 }
 
@@ -123,7 +125,7 @@ fn a_signature_says_what_the_source_does() {
 #[test]
 fn a_panic_becomes_its_message() {
     assert_eq!(
-        crate::guarded(|| panic!("lost {}", "here".len())).unwrap(),
+        crate::process::guarded(|| panic!("lost {}", "here".len())).unwrap(),
         Err::<(), _>("lost 4".into())
     );
 }
