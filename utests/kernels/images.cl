@@ -61,14 +61,6 @@ kernel void through_functions(global float4 *out, image2d_t a, image2d_t b, int 
                       read_imagef(a, EDGE, (int2)(first + 1, 1)).w);
 }
 
-kernel void chosen_late(global float *out, image2d_t a, image2d_t b, int first) {
-    const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
-    const sampler_t blend = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
-    int x = get_global_id(0);
-    out[x] = read_imagef(x % 3 ? a : b, x % 2 ? blend : nearest, (float2)(x, 0.5f)).x
-        + 10000 * get_image_width(first ? a : b);
-}
-
 // Each texel becomes one more than its left neighbour was.
 kernel void shift(read_only image2d_t from, write_only image2d_t to) {
     write_imagef(to, HERE.xy, read_imagef(from, EDGE, (float2)(HERE.x - 1, HERE.y)) + 1.0f);

@@ -227,7 +227,7 @@ fn images_chosen_at_run_time(gpu: &Gpu) -> Outcome {
         let texels: Vec<_> = (0..width).map(|x| [(base + 2 * x) as f32; 4]).collect();
         Image::copy_of(gpu, FLOATS, Shape(PLANE.0, [width, 1, 1]), &texels)
     };
-    let kernel = gpu.kernel(SOURCE, "chosen_late")?;
+    let kernel = gpu.kernel(include_str!("../../kernels/image_choice.cl"), "chosen_late")?;
     let got = gpu.compute::<f32>(&kernel, 40, &[&image(1000, 40)?, &image(2000, 41)?, &0i32])?;
     check::each("the colour", &got, |x| {
         (410_000 + if x % 3 == 0 { 2000 } else { 1000 } + 2 * x - x % 2) as f32
