@@ -23,8 +23,12 @@ pub const fn suite(name: &'static str) -> Suite {
     }
 }
 
-fn listed(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
-    let stem = if suite.name == "multiple_device_context" { "multiples" } else { suite.name };
+pub fn listed(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
+    let stem = match suite.name {
+        "multiple_device_context" => "multiples",
+        "SVM" => "svm",
+        name => name,
+    };
     let program = format!("{}/test_{stem}", suite.name);
     let Some(path) = locate(folders, &program) else { return Ok(Listing::Needs("--cts")) };
     let usage = Command::new(&path).arg("-h").output().context("start", &path)?;
@@ -72,6 +76,8 @@ const SKIPPED: &[&str] = &[
     "skip",
     " test not supported",
     "test not run",
+    "test not executed",
+    "svm_atomics not supported",
     "implicitly passing",
     "_hints is not supported",
     "cl_khr_create_command_queue is not supported",
@@ -86,6 +92,7 @@ const LEFT_OUT: &[&str] = &[
     "format not supported for cl_khr_image2d_from_buffer",
     "not supported, skipped",
     "rlx skip correctness testing",
+    "skipping clsvmalloc with flags",
     "skipping opencl c 1.0",
     "skipping reduced precision testing",
     "skipping test as local_size is small",

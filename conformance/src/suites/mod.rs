@@ -7,6 +7,7 @@ mod half;
 mod images;
 mod math;
 mod mesa;
+mod optional;
 mod piglit;
 mod random;
 
@@ -45,6 +46,14 @@ const OTHERS: &[Suite] = &[
     images::FILLS,
     images::QUERIES,
     images::OPTIONS,
+    optional::TIMER,
+    optional::SVM,
+    optional::GENERIC,
+    optional::PIPES,
+    optional::NON_UNIFORM,
+    optional::COLLECTIVES,
+    optional::SUB_GROUPS,
+    optional::ATOMICS,
 ];
 
 /// The long ones come last, and share the time that the others leave.
@@ -69,6 +78,10 @@ const CRULLER: &[Suite] = &[
     cts::suite("mem_host_flags"),
     Suite { gpus: 2, ..cts::suite("multiple_device_context") },
     Suite { flags: "-w -[4096]", ..cts::suite("select") },
+    optional::TIMER.on_cruller(),
+    optional::SVM.on_cruller(),
+    optional::GENERIC.on_cruller(),
+    optional::PIPES.on_cruller(),
     images::QUERIES.on_cruller(),
     images::METHODS.on_cruller(),
     images::TRANSFERS.on_cruller(),
@@ -81,6 +94,11 @@ const CRULLER: &[Suite] = &[
     images::COPIES.on_cruller().long(),
     Suite { flags: "CL_WIMPY_MODE=1", ..cts::suite("integer_ops") }.long(),
     Suite { flags: "CL_WIMPY_MODE=1", ..cts::suite("thread_dimensions") }.long(),
+    optional::ENQUEUE.on_cruller().long(),
+    optional::NON_UNIFORM.on_cruller().long(),
+    optional::COLLECTIVES.on_cruller().long(),
+    optional::SUB_GROUPS.on_cruller().long(),
+    optional::ATOMICS.on_cruller().long(),
     half::SUITE.on_cruller().long(),
     conversions::SCALARS.on_cruller().long(),
     conversions::VECTORS.on_cruller().long(),
