@@ -66,13 +66,15 @@ def duration() -> None:
 
 
 def pause() -> None:
-    """Prints the nanoseconds between two commands, between which the host sleeps."""
+    """The time between two commands is at least the host's sleep, and at most all of its time."""
+    start = time.monotonic_ns()
     first = cl.enqueue_marker(queue)
     first.wait()
     time.sleep(0.1)
     second = cl.enqueue_marker(queue)
     second.wait()
-    print(second.profile.start - first.profile.end)
+    between = second.profile.start - first.profile.end
+    assert 99_500_000 < between < 1.005 * (time.monotonic_ns() - start), between
 
 
 def meeting() -> None:

@@ -1,10 +1,10 @@
 //! The GPU's one clock, behind timestamps and hang detection.
 //!
-//! Only modelled cycles and readings move it. The host's time never does, so it stands still while
-//! the GPU is idle.
+//! While the GPU has work, only modelled cycles and readings move it, so durations are repeatable.
+//! While it is idle, the clock follows the host's, as `clGetDeviceAndHostTimer` needs.
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cruller_gen::chip::Generation;
 
@@ -52,12 +52,25 @@ struct Time {
     batch_start: Duration,
     /// The CPU's last reading, which no later batch starts before.
     last_told: Duration,
+    /// While the GPU is idle, the host's time that `now` stands for.
+    idle_at: Option<Instant>,
+}
+
+impl Time {
+    fn follow_the_host(&mut self) {
+        if let Some(idle_at) = &mut self.idle_at {
+            let elapsed = idle_at.elapsed();
+            *idle_at += elapsed;
+            self.now += elapsed;
+        }
+    }
 }
 
 impl Clock {
     pub fn new(config: &Config) -> Self {
+        let idle_at = Some(Instant::now());
         Self {
-            time: Mutex::new(Time { now: START, batch_start: START, last_told: START }),
+            time: Mutex::new(Time { now: START, batch_start: START, last_told: START, idle_at }),
             timestamp_hz: config.model.chip.facts().timestamp_hz,
             period: 1e3 * f64::from(config.clock_divide.get()) / f64::from(MHZ),
             generation: config.generation(),
@@ -72,8 +85,15 @@ impl Clock {
         Duration::from_nanos(NANOSECONDS.div_ceil(self.timestamp_hz.into()) as u64)
     }
 
+    /// No batch is left to run.
+    pub fn rest(&self) {
+        self.time.lock().unwrap().idle_at.get_or_insert_with(Instant::now);
+    }
+
     pub fn start_batch(&self) {
         let mut time = self.time.lock().unwrap();
+        time.follow_the_host();
+        time.idle_at = None;
         // A batch starts on a tick, so that its timestamps differ by the same amounts in each run.
         let hz = u128::from(self.timestamp_hz);
         let tick =
@@ -94,6 +114,7 @@ impl Clock {
     /// A reading by the CPU. It takes a tick too, but does not disturb a running batch.
     pub fn read_from_host(&self) -> u64 {
         let mut time = self.time.lock().unwrap();
+        time.follow_the_host();
         time.last_told = time.now.max(time.last_told + self.tick());
         self.ticks(time.last_told)
     }

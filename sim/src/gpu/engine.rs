@@ -145,6 +145,9 @@ impl Shared {
         let mut trace = Trace::new(&self.config);
         loop {
             let queue = self.queue.lock().unwrap();
+            if queue.batches.is_empty() {
+                self.clock.rest();
+            }
             let queue = self.on_submit.wait_while(queue, |queue| queue.batches.is_empty());
             let batch = queue.unwrap().batches.pop_front().expect("the queue is not empty");
             let errno = match self.execute(&batch, &mut dispatcher, trace.as_mut()) {
