@@ -8,9 +8,14 @@ use std::process::Command;
 use std::{env, fs};
 
 const FLAGS: &str = "-cc1 -triple spir64-unknown-unknown -emit-llvm-bc -O2 -Wall -Werror \
+    -Wno-atomic-alignment \
     -cl-std=CL3.0 -cl-ext=-all,+__opencl_c_int64,+cl_khr_fp64,+__opencl_c_fp64 \
     -cl-ext=+__opencl_c_images,+cl_khr_depth_images \
     -cl-ext=+__opencl_c_3d_image_writes,+cl_khr_3d_image_writes \
+    -cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics \
+    -cl-ext=+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables \
+    -cl-ext=+__opencl_c_pipes,+__opencl_c_device_enqueue,+__opencl_c_read_write_images \
+    -cl-ext=+__opencl_c_subgroups,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst \
     -finclude-default-header -fdeclare-opencl-builtins -fno-builtin -ffp-contract=off -fwrapv \
     -fdenormal-fp-math-f32=dynamic -no-implicit-float \
     -fno-strict-float-cast-overflow -relaxed-aliasing -no-enable-noundef-analysis";

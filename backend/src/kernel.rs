@@ -46,8 +46,11 @@ pub fn compile(
     let group: u64 =
         info.signature.required_local_size.into_iter().flatten().map(u64::from).product();
     let must_be_wide = group > 8 * u64::from(chip.default_model().topology.max_group_threads());
+    let required = info.signature.required_sub_group_size.map(|size| size as u8);
     let attempts: &[(u8, bool)] = match simd {
+        _ if let Some(simd) = required => &[(simd, true)],
         _ if must_be_wide => &[(16, true)],
+        _ if info.prefers_narrow => &[(8, true), (16, true)],
         Some(16) => &[(16, true)],
         None if subroutines.is_empty() => &[(16, false), (8, true), (16, true)],
         _ => &[(8, true), (16, true)],
@@ -55,7 +58,7 @@ pub fn compile(
     for &(simd, may_spill) in attempts {
         let attempt = Attempt { info, subroutines: &subroutines, chip, simd, may_spill };
         if let Some(kernel) = attempt.compile(functions.clone())?
-            && (simd == 16 || group <= most_group_items(chip, &kernel))
+            && (simd == 16 || required.is_some() || group <= most_group_items(chip, &kernel))
         {
             return Ok(kernel);
         }
@@ -121,6 +124,7 @@ impl Attempt<'_> {
             private_bytes: private_bytes_per_thread(&functions[0], simd.into()),
             uses_barrier: functions.iter().flat_map(Function::insts).any(|it| it.op == Op::Barrier),
             queries_group: info.queries_group,
+            is_stateless: payload.is_stateless,
         }))
     }
 

@@ -1,16 +1,23 @@
-//! The OpenCL C that the compiler accepts, which is what the runtime reports.
+//! The OpenCL C that the compiler accepts for a chip, which is what the runtime reports.
+
+use crate::chip::Chip;
 
 /// A version of OpenCL C, as major and minor numbers.
 pub type Version = (u32, u32);
 
-/// Every version that `-cl-std` may name.
-pub const VERSIONS: &[Version] = &[(1, 0), (1, 1), (1, 2), (3, 0)];
-
 /// The version used without `-cl-std`, which is also the one in CL_DEVICE_OPENCL_C_VERSION.
 pub const DEFAULT_VERSION: Version = (1, 2);
 
-/// The extensions of the language. Each has version 1.0.0, and is defined as a macro.
-pub const EXTENSIONS: &[&str] = &[
+/// What a kernel may ask for as its sub-group size. A sub-group is a hardware thread.
+pub const SUB_GROUP_SIZES: [u32; 2] = [8, 16];
+
+const EXTENSIONS: &[&str] = &[
+    "cl_intel_media_block_io",
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_char",
+    "cl_intel_subgroups_long",
+    "cl_intel_subgroups_short",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
@@ -18,10 +25,51 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_image2d_from_buffer",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
 ];
 
+const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_pipes",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
+/// Every version that `-cl-std` may name.
+pub const VERSIONS: [Version; 5] = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)];
+
+/// Those that a chip has in full. 2.0 has no optional parts.
+pub fn versions(chip: Chip) -> impl Iterator<Item = Version> {
+    VERSIONS.into_iter().filter(move |&version| version != (2, 0) || chip.can_enqueue())
+}
+
+/// The extensions of the language. Each has version 1.0.0, and is defined as a macro.
+pub fn extensions(chip: Chip) -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.iter().copied().chain(chip.facts().has_fp16.then_some("cl_khr_fp16"))
+}
+
 /// The optional features of OpenCL C 3.0. Each has version 3.0.0.
-pub const FEATURES: &[&str] =
-    &["__opencl_c_3d_image_writes", "__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"];
+pub fn features(chip: Chip) -> impl Iterator<Item = &'static str> {
+    FEATURES.iter().copied().chain(chip.can_enqueue().then_some("__opencl_c_device_enqueue"))
+}

@@ -4,6 +4,7 @@
 //! That is the order in which MEDIA_CURBE_LOAD delivers cross-thread and per-thread data.
 
 pub mod binary;
+pub mod children;
 mod image;
 pub mod printf;
 
@@ -31,15 +32,17 @@ pub struct Program {
     pub data: Data,
 }
 
-/// Program-scope constants, which the runtime keeps in one buffer.
+/// Program-scope constants and variables, which the runtime keeps in one buffer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Data {
     pub bytes: Vec<u8>,
     /// Offsets of 64-bit pointers within `bytes`. The runtime adds the buffer's address to each.
     pub pointers: Vec<u32>,
+    /// How much of it kernels may write.
+    pub variable_bytes: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     pub signature: Signature,
     pub code: Vec<u8>,
@@ -65,9 +68,17 @@ pub struct Kernel {
     pub uses_barrier: bool,
     /// Whether it asks about work-groups: their number, their size, or a work-item's place in one.
     pub queries_group: bool,
+    /// Whether it follows pointers whose buffer it does not know.
+    pub is_stateless: bool,
 }
 
 impl Kernel {
+    /// Whether it uses the buffer that [`children`] describes.
+    pub fn enqueues(&self) -> bool {
+        let is_address = |constant: &_| matches!(constant, Constant::Address(Surface::Children, _));
+        self.surfaces.contains(&Surface::Children) || self.constants.iter().any(is_address)
+    }
+
     /// One line, with its width and the memory that it takes.
     pub fn summary(&self) -> String {
         let Self { signature, simd, code, local_bytes, private_bytes, .. } = self;
@@ -91,6 +102,11 @@ pub struct Signature {
     pub name: String,
     pub arguments: Vec<Argument>,
     pub required_local_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    /// Whether the last group of a dimension may be smaller than the rest.
+    pub allows_uneven_groups: bool,
+    /// Whether only other kernels launch it. Its first argument is the block.
+    pub is_block: bool,
     /// The answer to CL_KERNEL_ATTRIBUTES.
     pub attributes: String,
 }
@@ -107,12 +123,26 @@ pub struct Argument {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgumentKind {
-    Value { bytes: u32 },
+    Value {
+        bytes: u32,
+    },
     GlobalBuffer,
     ConstantBuffer,
     LocalBuffer,
     Image(ImageType, ImageAccess),
     Sampler,
+    Pipe {
+        is_written: bool,
+    },
+    /// A queue on the device. The kernel gets its handle, as a value.
+    Queue,
+}
+
+impl ArgumentKind {
+    /// Whether the kernel gets a pointer to global memory.
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Self::GlobalBuffer | Self::ConstantBuffer | Self::Pipe { .. })
+    }
 }
 
 /// One half of a 64-bit quantity.
@@ -136,6 +166,8 @@ pub enum Constant {
     /// The address of a buffer, or 0 for a null one. On Gen7 it is not the GPU's, and only serves to
     /// find the buffer that a pointer belongs to.
     Address(Surface, Half),
+    /// How far into its surface an argument points. Only a pointer to shared memory can be past 0.
+    Start(Surface),
     /// The size of a buffer.
     Bytes(Surface),
     /// Where a local-memory argument starts in the work-group's local memory.
@@ -151,7 +183,9 @@ pub enum Constant {
         argument: u16,
     },
     WorkDimensions,
+    /// Of the walker's groups, which at an edge may be less than `EnqueuedSize`.
     LocalSize(u8),
+    EnqueuedSize(u8),
     GlobalSize(u8, Half),
     GlobalOffset(u8, Half),
     GroupCount(u8, Half),
@@ -176,4 +210,8 @@ pub enum Surface {
     Spills,
     /// The buffer that [`printf`] describes.
     Printf,
+    /// The memory of an image argument, as a buffer.
+    Texels(u16),
+    /// The buffer that [`children`] describes.
+    Children,
 }

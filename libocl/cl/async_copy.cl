@@ -30,4 +30,4 @@ EACH_TYPE(OF_TYPE)
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); \
     }
 WAIT(private)
-WAIT(__attribute__((address_space(4))))
+WAIT(generic)

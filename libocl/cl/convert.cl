@@ -29,6 +29,7 @@
 EACH_INTEGER_WITH_SIGNS(TO_INTEGER)
 
 // The next float away from zero for a step of 1, or towards it for -1.
+HELPER half stepped(half x, int step) { return as_half((short)(as_short(x) + step)); }
 HELPER float stepped(float x, int step) { return as_float(as_int(x) + step); }
 HELPER double stepped(double x, int step) { return as_double(as_long(x) + step); }
 
@@ -55,7 +56,18 @@ HELPER double stepped(double x, int step) { return as_double(as_long(x) + step);
 EACH_INTEGER(INTEGER_TO_FLOAT, float, FLT_MANT_DIG)
 EACH_INTEGER(INTEGER_TO_FLOAT, double, DBL_MANT_DIG)
 
+TO_FLOAT(half, half, false, false)
+TO_FLOAT(half, float, false, false)
+TO_FLOAT(half, double, false, false)
+TO_FLOAT(float, half, nearest < x, nearest > x)
+TO_FLOAT(double, half, nearest < x, nearest > x)
 TO_FLOAT(float, float, false, false)
 TO_FLOAT(float, double, false, false)
 TO_FLOAT(double, double, false, false)
 TO_FLOAT(double, float, nearest < x, nearest > x)
+
+// Two roundings in one direction are as good as one.
+#define THROUGH_FLOAT(FROM, MODE) \
+    BUILTIN half convert_half##MODE(FROM x) { return convert_half##MODE(convert_float##MODE(x)); }
+EACH_INTEGER(THROUGH_FLOAT, ) EACH_INTEGER(THROUGH_FLOAT, _rte) EACH_INTEGER(THROUGH_FLOAT, _rtz)
+EACH_INTEGER(THROUGH_FLOAT, _rtp) EACH_INTEGER(THROUGH_FLOAT, _rtn)

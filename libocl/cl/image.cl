@@ -5,7 +5,7 @@
 // from outside the image gives the border: zeros, with an alpha of one if the format has none.
 // Intel's compiler relies on that for integer formats (its `images.cl`).
 
-#include "libocl.h"
+#include "image.h"
 
 // The `CLK_` bits, which are a constant for a sampler that the source declares.
 PRIMITIVE uint __gen_image_sampling(sampler_t);
@@ -38,22 +38,6 @@ HELPER float snapped(float at, uint sampling) {
     return snaps ? moved : at;
 }
 
-// Each layout has a width of coordinates, a way from those to a column, a row and a slice or layer,
-// and says whether it has layers, and whether it is made of lines.
-#define LINE(F, ...) F(, LINE_POSITION, false, true, __VA_ARGS__)
-#define LINE_ARRAY(F, ...) F(2, LINE_ARRAY_POSITION, true, true, __VA_ARGS__)
-#define PLANE(F, ...) F(2, PLANE_POSITION, false, false, __VA_ARGS__)
-#define PLANE_ARRAY(F, ...) F(4, FULL_POSITION, true, false, __VA_ARGS__)
-#define VOLUME(F, ...) F(4, FULL_POSITION, false, false, __VA_ARGS__)
-
-// A surface has each line in a row of its own.
-HELPER int3 on_surface(int3 at, bool is_lines) { return is_lines ? at.xzy : at; }
-
-#define LINE_POSITION(T, at) (T##3)(at, 0, 0)
-#define LINE_ARRAY_POSITION(T, at) (T##3)(at.x, 0, at.y)
-#define PLANE_POSITION(T, at) (T##3)(at, 0)
-#define FULL_POSITION(T, at) at.xyz
-
 // The facts are those of `ImageFact`, in order.
 #define QUERIES(ACCESS, IMAGE) \
     PRIMITIVE uint3 __gen_image_facts_##ACCESS##_##IMAGE(ACCESS IMAGE); \
@@ -72,6 +56,7 @@ HELPER int3 on_surface(int3 at, bool is_lines) { return is_lines ? at.xzy : at; 
 #define ACCESSES(N, POSITION, HAS_LAYERS, IS_LINES, IMAGE) \
     QUERIES(read_only, IMAGE) \
     QUERIES(write_only, IMAGE) \
+    QUERIES(read_write, IMAGE) \
     PRIMITIVE uint4 __gen_image_load_##IMAGE(read_only IMAGE, int3); \
     void __gen_image_write_##IMAGE(write_only IMAGE, int3, uint4); \
     HELPER uint4 load(read_only IMAGE image, int##N at) { \
@@ -114,14 +99,17 @@ HELPER float row_of_line(float at, int lines, uint sampling) {
 // Each kind of pixel has a suffix, a type, a way from four dwords to that, and a way of reading at
 // float coordinates.
 #define DEPTH_OF(colour) as_float(colour.x)
+#define HALVES_OF(colour) convert_half4(as_float4(colour))
 #define COLOURS(F, LAYOUT, IMAGE) \
     LAYOUT(F, IMAGE, f, float4, as_float4, sample) \
+    LAYOUT(F, IMAGE, h, half4, HALVES_OF, sample) \
     LAYOUT(F, IMAGE, i, int4, as_int4, load) \
     LAYOUT(F, IMAGE, ui, uint4, as_uint4, load)
 #define DEPTHS(F, LAYOUT, IMAGE) LAYOUT(F, IMAGE, f, float, DEPTH_OF, sample)
 
 HELPER uint4 dwords(float depth) { return as_uint(depth); }
 HELPER uint4 dwords(float4 colour) { return as_uint4(colour); }
+HELPER uint4 dwords(half4 colour) { return as_uint4(convert_float4(colour)); }
 HELPER uint4 dwords(int4 colour) { return as_uint4(colour); }
 HELPER uint4 dwords(uint4 colour) { return colour; }
 
@@ -162,7 +150,8 @@ DEPTH_IMAGE(image2d_array_depth_t, PLANE_ARRAY)
 
 #define SIZE(NAME, RESULT, VALUE, IMAGE) \
     BUILTIN RESULT get_image_##NAME(read_only IMAGE image) { return VALUE; } \
-    BUILTIN RESULT get_image_##NAME(write_only IMAGE image) { return VALUE; }
+    BUILTIN RESULT get_image_##NAME(write_only IMAGE image) { return VALUE; } \
+    BUILTIN RESULT get_image_##NAME(read_write IMAGE image) { return VALUE; }
 #define HEIGHT(IMAGE) SIZE(height, int, size_of(image).y, IMAGE)
 #define PLANE_SIZES(IMAGE) HEIGHT(IMAGE) SIZE(dim, int2, size_of(image).xy, IMAGE)
 #define LAYERS(IMAGE) SIZE(array_size, size_t, (uint)size_of(image).z, IMAGE)

@@ -21,6 +21,7 @@
     TEST(S, isnan, x != x, T x) \
     TEST(S, isnormal, MAGNITUDE(x) >= LEAST_NORMAL && MAGNITUDE(x) < INFINITY, T x) \
     TEST(S, signbit, as_##S(x) < 0, T x)
+TESTS(half, short, HALF_MIN)
 TESTS(float, int, FLT_MIN)
 TESTS(double, long, DBL_MIN)
 
@@ -42,5 +43,6 @@ EACH_SIGNED(REDUCE)
         return as_##T((U)((as_##U(a) & ~as_##U(c)) | (as_##U(b) & as_##U(c)))); \
     }
 EACH_INTEGER_WITH_SIGNS(SELECT)
+SELECT(half, short, ushort)
 SELECT(float, int, uint)
 SELECT(double, long, ulong)

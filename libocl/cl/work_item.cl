@@ -16,12 +16,10 @@ BY_DIMENSION(group_id, 0)
 BY_DIMENSION(num_groups, 1)
 BY_DIMENSION(local_id, 0)
 BY_DIMENSION(local_size, 1)
+BY_DIMENSION(enqueued_local_size, 1)
 
 PRIMITIVE uint __gen_work_dim(void);
 BUILTIN uint get_work_dim(void) { return __gen_work_dim(); }
-
-// Work-groups are always uniform.
-BUILTIN size_t get_enqueued_local_size(uint dimension) { return get_local_size(dimension); }
 
 BUILTIN size_t get_local_linear_id(void) {
     return (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
@@ -64,6 +62,10 @@ BUILTIN void barrier(cl_mem_fence_flags flags) {
     __gen_barrier();
     KEEP_ORDER();
 }
+
+// A thread's lanes are in step already.
+BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { mem_fence(flags); }
+BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { mem_fence(flags); }
 
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { barrier(flags); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { barrier(flags); }

@@ -56,8 +56,11 @@ pub enum Error {
     InvalidEvent = CL_INVALID_EVENT,
     InvalidOperation = CL_INVALID_OPERATION,
     InvalidBufferSize = CL_INVALID_BUFFER_SIZE,
+    InvalidGlobalWorkSize = CL_INVALID_GLOBAL_WORK_SIZE,
     InvalidProperty = CL_INVALID_PROPERTY,
     InvalidImageDescriptor = CL_INVALID_IMAGE_DESCRIPTOR,
+    InvalidPipeSize = CL_INVALID_PIPE_SIZE,
+    InvalidDeviceQueue = CL_INVALID_DEVICE_QUEUE,
 }
 
 impl Error {

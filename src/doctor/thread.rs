@@ -256,10 +256,8 @@ impl<'a> Thread<'a> {
             samplers: self.sampling.into_iter().map(Sampler::Literal).collect(),
             local_bytes: self.local_bytes,
             scratch_bytes: self.scratch_bytes,
-            spilled_bytes: 0,
-            private_bytes: 0,
-            uses_barrier: false,
             queries_group: true,
+            ..Kernel::default()
         })
     }
 

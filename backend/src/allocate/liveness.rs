@@ -103,7 +103,7 @@ fn late_reads<'a>(function: &'a Function, inst: &'a Inst) -> impl Iterator<Item 
             && source.ty.bytes() == dst.ty.bytes()
             && function[source.reg].bytes == function[dst.reg].bytes;
         let is_safe = match inst.role {
-            Role::Send { .. } => false,
+            Role::Send { .. } | Role::Gather => false,
             Role::Call { .. } => true,
             _ => in_step || inst.template.exec_size == 1,
         };

@@ -4,9 +4,10 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use cruller_gen::compiler::Source;
+use cruller_gen::chip::Chip;
 use cruller_gen::compiler::files::Finding;
-use cruller_gen::language::{EXTENSIONS, FEATURES};
+use cruller_gen::compiler::{Request, Source};
+use cruller_gen::language;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
 use super::files::{EMBEDDED, Entry, Files};
@@ -16,6 +17,10 @@ use super::{Error, Notes, Options};
 /// The types and macros of the language. Clang itself declares the functions.
 const BASE_HEADER: &[u8] = include_bytes!(concat!(env!("CLANG_INCLUDE_DIR"), "/opencl-c-base.h"));
 const BASE_HEADER_NAME: &str = "cruller/opencl-c-base.h";
+
+/// The functions that clang does not know.
+const INTEL_HEADER: &[u8] = include_bytes!("intel.h");
+const PRELUDE_NAME: &str = "cruller/prelude.h";
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -46,8 +51,6 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-D__OPENCL_VERSION__=300",
     // Clang and the header take SPIR to mean that every optional feature is there.
     "-U__SPIR__",
-    // Clang defines only the extensions that change the language.
-    "-Dcl_khr_image2d_from_buffer=1",
 ];
 
 /// The shim's `Host`.
@@ -99,15 +102,32 @@ unsafe extern "C" fn builtin_macro(state: &mut State, name: *const u8, length: u
     state.notes.is_unrepeatable |= CLOCK_MACROS.iter().any(|clock| clock.as_bytes() == name);
 }
 
-fn arguments(source: &Source, options: &Options) -> Result<Vec<CString>, Error> {
-    let offered: String =
-        EXTENSIONS.iter().chain(FEATURES).map(|name| format!(",+{name}")).collect();
-    let offered = format!("-cl-ext=-all{offered}");
-    let base_header = format!("{EMBEDDED}/{BASE_HEADER_NAME}");
+/// What comes before every source. Clang defines, and takes a pragma for, only some of the names.
+fn prelude(chip: Chip) -> Vec<u8> {
+    let extension = |name| {
+        format!(
+            "#define {name} 1\n#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n"
+        )
+    };
+    let extensions: String = language::extensions(chip).map(extension).collect();
+    let features: String =
+        language::features(chip).map(|name| format!("#define {name} 1\n")).collect();
+    let text = format!(
+        "#pragma clang system_header\n{extensions}#if __OPENCL_C_VERSION__ >= 300\n{features}#endif\n\
+         #include <{BASE_HEADER_NAME}>\n"
+    );
+    [text.as_bytes(), INTEL_HEADER].concat()
+}
+
+fn arguments(source: &Source, chip: Chip, options: &Options) -> Result<Vec<CString>, Error> {
+    let offered = language::extensions(chip).chain(language::features(chip));
+    let offered =
+        format!("-cl-ext=-all{}", offered.map(|name| format!(",+{name}")).collect::<String>());
+    let prelude = format!("{EMBEDDED}/{PRELUDE_NAME}");
     let beside_source = Path::new(".").join(&source.name).with_file_name("");
     // Embedded headers come first, for both forms of `#include`.
     let search = ["-iquote", EMBEDDED, "-I", EMBEDDED, "-iquote"];
-    let ours = [FIXED_ARGUMENTS, &[&offered, "-include", &base_header], &search].concat();
+    let ours = [FIXED_ARGUMENTS, &[&offered, "-include", &prelude], &search].concat();
     let ours = ours.into_iter().map(str::as_bytes).chain([beside_source.as_os_str().as_bytes()]);
     let all = ours.chain(options.clang_arguments.iter().map(Vec::as_slice));
     Ok(all.map(CString::new).collect::<Result<_, _>>()?)
@@ -132,20 +152,22 @@ fn tidy(source: &[u8]) -> Vec<u8> {
     text
 }
 
-/// Compiles a source whose relative paths start from `directory`.
 pub fn compile<'c>(
     context: &'c Context,
     source: &Source,
-    directory: &Path,
+    request: &Request,
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Module<'c>, Error> {
-    let (arguments, name) = (arguments(source, options)?, CString::new(&*source.name)?);
+    let (arguments, name) =
+        (arguments(source, request.chip, options)?, CString::new(&*source.name)?);
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let text = tidy(&source.text);
     let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
-    let headers = [(BASE_HEADER_NAME.as_ref(), BASE_HEADER)].into_iter().chain(headers);
-    let mut state = State { files: Files::new(directory, headers), notes };
+    let prelude = prelude(request.chip);
+    let ours = [(BASE_HEADER_NAME.as_ref(), BASE_HEADER), (PRELUDE_NAME.as_ref(), &prelude[..])];
+    let headers = ours.into_iter().chain(headers);
+    let mut state = State { files: Files::new(request.directory.as_ref(), headers), notes };
     let host = Host { state: &raw mut state, look, log, builtin_macro };
     // SAFETY: every pointer outlives the call, which gives us a new module of this context or null.
     let module = unsafe {

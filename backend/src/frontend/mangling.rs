@@ -32,7 +32,9 @@ impl ScalarForm {
         let mut parameters = String::new();
         while !rest.is_empty() {
             let (scalar, after) = if let Some(vector) = rest.strip_prefix("Dv") {
-                let (element, after) = vector.split_once('_')?.1.split_at_checked(1)?;
+                let element = vector.split_once('_')?.1;
+                let (element, after) =
+                    element.split_at_checked(if element.starts_with("Dh") { 2 } else { 1 })?;
                 elements.push(element);
                 (element, after)
             } else if let Some(reference) = rest.strip_prefix('S') {

@@ -90,7 +90,7 @@ fn gather<'c>(
 ) -> Result<llvm::Module<'c>, Error> {
     match &request.job {
         Job::Build(source) | Job::Compile(source) => {
-            clang::compile(context, source, request.directory.as_ref(), options, notes)
+            clang::compile(context, source, request, options, notes)
         }
         Job::Link { objects, .. } => {
             let module = objects::combine(context, objects)?;
@@ -124,7 +124,7 @@ fn optimised<'c>(
 /// The IR of the executable that the request's job makes.
 pub fn ir(request: &Request, options: &Options, notes: &mut Notes) -> Result<ir::Module, Error> {
     let context = llvm::Context::new();
-    let module = lower::lower(&optimised(&context, request, options, notes)?)?;
+    let module = lower::lower(&optimised(&context, request, options, notes)?, request.chip)?;
     module.functions.iter().try_for_each(ir::Function::verify)?;
     Ok(module)
 }

@@ -11,6 +11,7 @@ const FORWARDED: &[&str] = &[
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
+    "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
     "-w",
 ];
@@ -29,7 +30,6 @@ const IGNORED: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-g",
     // Not OpenCL's, but other drivers take them.
     "-O0",
@@ -92,7 +92,7 @@ impl Options {
                     arguments.extend([option.into(), value]);
                 }
                 name if let Some(wanted) = name.strip_prefix("-cl-std=") => {
-                    let mut known = VERSIONS.iter().copied().map(spell);
+                    let mut known = VERSIONS.into_iter().map(spell);
                     let known = known.find(|known| known.eq_ignore_ascii_case(wanted));
                     version = known.ok_or_else(|| InvalidOptions::Version(wanted.into()))?;
                 }
@@ -199,7 +199,7 @@ mod tests {
             assert_eq!(parse(option), Err(InvalidOptions::Unknown(option.into())));
         }
         assert_eq!(parse("-w -D"), Err(InvalidOptions::MissingValue("-D")));
-        assert_eq!(parse("-cl-std=CL2.0"), Err(InvalidOptions::Version("CL2.0".into())));
+        assert_eq!(parse("-cl-std=CL2.1"), Err(InvalidOptions::Version("CL2.1".into())));
         assert_eq!(parse("-I\"a"), Err(InvalidOptions::UnclosedQuote));
     }
 }

@@ -94,6 +94,7 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::ZeroExtendLow(bits) => a & Type::integer(bits)?.ones(),
         Op::SignExtendLow(bits) => Type::integer(bits)?.signed(a) as u64,
         Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => return None,
+        Op::Width | Op::Ballot | Op::Shuffle => return None,
         Op::Load(..) | Op::Store(..) | Op::Atomic(..) | Op::Message(..) => return None,
         Op::Image(..) | Op::Fence(_) | Op::Barrier | Op::Call(_) | Op::Invoke(_) => return None,
     };

@@ -81,7 +81,10 @@ impl Environment {
             Op::Input(constant) => self.inputs.get(&constant).copied().unwrap_or(0).into(),
             Op::LocalId(dimension) => self.local_id[usize::from(dimension)].into(),
             Op::GroupId(dimension) => self.group_id[usize::from(dimension)].into(),
+            // The work-item has a thread to itself.
             Op::ThreadId | Op::LaneId => 0,
+            Op::Width => 1,
+            Op::Ballot | Op::Shuffle => args[0],
             Op::Fence(_) | Op::Barrier => return Ok(Vec::new()),
             Op::Image(..) => return Err(Trap::Image),
             Op::Call(callee) | Op::Invoke(callee) => {

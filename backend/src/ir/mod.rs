@@ -51,6 +51,8 @@ pub struct KernelInfo {
     pub private_bytes: u32,
     /// Whether the source calls a work-item function other than the `get_global_*` ones.
     pub queries_group: bool,
+    /// Whether it calls Intel's sub-group functions, whose users take a size of 8 for granted.
+    pub prefers_narrow: bool,
     /// Whether `F32` arithmetic is to take denormals for zero. Folding need not.
     pub flushes_denormals: bool,
 }

@@ -106,13 +106,23 @@ pub enum Op {
     LocalId(u8),
     /// An `I32`, in this dimension, counted from [`Constant::FirstGroup`].
     GroupId(u8),
+    /// An `I32`: the work-item's channel in its hardware thread.
+    LaneId,
+    /// An `I32`: how many channels a thread has.
+    Width,
+    /// An `I32` with a bit for each running lane whose `I1` holds.
+    Ballot,
+    /// The first `I32`, as the lane that the second names has it. That lane must be running, and is
+    /// taken modulo the width.
+    Shuffle,
 
     /// Reads its results, of any types but `I1`, one after another without padding from a pointer
     /// with this alignment.
     Load(Space, u32),
     /// Takes a pointer, then the values to lay out as `Load` reads them.
     Store(Space, u32),
-    /// Takes a pointer to an `I32`, then [`Atomic::operands`]; gives the old value.
+    /// Takes a pointer to an `I32`, then [`Atomic::operands`]; gives the old value. Some chips take
+    /// an `I64` in global memory too.
     Atomic(Space, Atomic),
     /// Takes the coordinates of a texel of this argument, whose channels are four `I32`s.
     Image(u16, Texel),
@@ -133,8 +143,6 @@ pub enum Op {
     SignExtendLow(u32),
     /// An `I32` that no other running hardware thread has.
     ThreadId,
-    /// An `I32`: the work-item's channel in its hardware thread.
-    LaneId,
     /// An access that the data port does in one message. It takes [`Target::address_words`]
     /// `I32`s, then the data.
     Message(Target, Message),
@@ -211,6 +219,8 @@ pub enum Message {
     ReadBytes(u32),
     WriteBytes(u32),
     Atomic(Atomic),
+    /// Each operand, and the result, is two `I32`s. It is stateless.
+    WideAtomic(Atomic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -227,7 +237,11 @@ pub enum Texel {
 impl Op {
     /// Whether the results depend on the arguments and the work-item alone.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Self::Load(..) | Self::Image(..) | Self::Message(..))
+        !self.has_effect()
+            && !matches!(
+                self,
+                Self::Load(..) | Self::Image(..) | Self::Message(..) | Self::Ballot | Self::Shuffle
+            )
     }
 
     /// Whether it must run even if nothing uses its results.

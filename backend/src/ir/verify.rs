@@ -100,7 +100,9 @@ fn is_well_typed(inst: &Inst) -> bool {
             matches!(kept, 8 | 16) && alike(1, &|ty| ty == I32)
         }
         LocalId(3..) | GroupId(3..) => false,
-        Input(_) | LocalId(_) | GroupId(_) | ThreadId | LaneId => alike(0, &|ty| ty == I32),
+        Input(_) | LocalId(_) | GroupId(_) | ThreadId | LaneId | Width => alike(0, &|ty| ty == I32),
+        Ballot => args == [I1] && results == [I32],
+        Shuffle => alike(2, &|ty| ty == I32),
         Load(_, align) => align.is_power_of_two() && args == [I64] && storable(&results),
         Store(_, align) => {
             align.is_power_of_two()
@@ -108,7 +110,9 @@ fn is_well_typed(inst: &Inst) -> bool {
                 && args.first() == Some(&I64)
                 && storable(&args[1..])
         }
-        Atomic(_, atomic) => results == [I32] && args == [I64, I32, I32][..=atomic.operands()],
+        Atomic(_, atomic) => {
+            matches!(results[..], [ty @ (I32 | I64)] if args == [I64, ty, ty][..=atomic.operands()])
+        }
         Image(_, texel) => {
             let ty = if let Texel::Sample(_) = texel { Type::F32 } else { I32 };
             let (sent, returned) = if texel == Texel::Write { (4, 0) } else { (0, 4) };
@@ -129,6 +133,7 @@ fn is_well_typed(inst: &Inst) -> bool {
 fn has_shape(message: Message, data: usize, results: usize) -> bool {
     match message {
         Message::Atomic(atomic) => (data, results) == (atomic.operands(), 1),
+        Message::WideAtomic(atomic) => (data, results) == (2 * atomic.operands(), 2),
         _ => matches!(
             (message, data, results),
             (Message::Read, 0, 1..=4)

@@ -84,6 +84,8 @@ pub enum Role {
     EdgeMove,
     /// Begins its destination's life and takes no code.
     Undefine,
+    /// Each lane moves the dword of the first source at the byte offset that the second gives it.
+    Gather,
     /// The first `split` sources are adjacent and form one payload, and likewise the rest.
     Send {
         split: usize,

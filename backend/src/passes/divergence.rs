@@ -120,8 +120,10 @@ impl Analysis {
                 block.params.iter().for_each(|&param| self.mark(param));
             }
             for inst in &block.insts {
+                // The first operand of these is what the lanes have in common.
+                let pooled = usize::from(matches!(inst.op, Op::Ballot | Op::Shuffle));
                 if is_source_of_divergence(inst.op)
-                    || inst.args.iter().any(|&arg| self.varies_in(arg, id))
+                    || inst.args[pooled..].iter().any(|&arg| self.varies_in(arg, id))
                 {
                     inst.results.iter().for_each(|&result| self.mark(result));
                 }
@@ -203,5 +205,11 @@ impl Analysis {
 
 /// A load from a uniform address is uniform: the lanes would all read it at the same moment.
 fn is_source_of_divergence(op: Op) -> bool {
-    matches!(op, Op::LocalId(_) | Op::LaneId | Op::Call(_) | Op::Message(_, Message::Atomic(_)))
+    matches!(
+        op,
+        Op::LocalId(_)
+            | Op::LaneId
+            | Op::Call(_)
+            | Op::Message(_, Message::Atomic(_) | Message::WideAtomic(_))
+    )
 }

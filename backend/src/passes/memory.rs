@@ -3,8 +3,8 @@
 //! The hardware checks bounds by whole dwords, so every piece of an access is naturally aligned:
 //! one that overhangs its buffer still delivers the bytes in range.
 
-use cruller_gen::chip::AddressSpace;
-use cruller_gen::program::{ArgumentKind, Constant, Surface};
+use cruller_gen::chip::{AddressSpace, Chip};
+use cruller_gen::program::{Constant, Surface};
 
 use super::surfaces::{Origin, Place, locate_pointers};
 use crate::ir::{Builder, Comparison, Function, Message, Op, Space, Target, Type, Value, Values};
@@ -15,8 +15,8 @@ const MAX_MESSAGE_BYTES: u32 = 16;
 /// An offset beyond every surface.
 const NOWHERE: u32 = 1 << 31;
 
-pub fn lower_memory(function: &mut Function, address_space: AddressSpace, simd: u32) {
-    let (places, origins) = locate_pointers(function);
+pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
+    let (places, origins) = locate_pointers(function, chip.can_share_addresses());
     let buffers = buffers(function);
     let frame_bytes = private_bytes_per_thread(function, simd);
     let mut private_base = None;
@@ -38,11 +38,20 @@ pub fn lower_memory(function: &mut Function, address_space: AddressSpace, simd: 
                     _ => return None,
                 };
                 let (pointer, data) = (inst.args[0], &inst.args[1..]);
+                if let (Op::Atomic(_, atomic), Some(Type::I64)) =
+                    (inst.op, data.first().map(|it| it.ty()))
+                {
+                    let args: Values =
+                        inst.args.iter().flat_map(|&arg| words(build, arg)).collect();
+                    let message = Op::Message(Target::Stateless, Message::WideAtomic(atomic));
+                    let old = build.emit(message, &args, &[Type::I32; 2]);
+                    return Some([build.pack(old[0], old[1])][..].into());
+                }
                 let start = match (space, place) {
                     (Space::Global, Some(place)) => {
                         Start::Offset(Target::Surface(place.surface), place.offset)
                     }
-                    (Space::Global, None) => match address_space {
+                    (Space::Global, None) => match chip.facts().address_space {
                         AddressSpace::Full => Start::Pointer(pointer),
                         AddressSpace::Aliasing => Start::Among(pointer, candidates),
                     },
@@ -71,9 +80,7 @@ pub fn lower_memory(function: &mut Function, address_space: AddressSpace, simd: 
 /// Every buffer into which a kernel can have a pointer.
 fn buffers(function: &Function) -> Vec<Surface> {
     let arguments = function.kernel.iter().flat_map(|kernel| &kernel.signature.arguments);
-    let is_buffer =
-        |kind| matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
-    let buffers = arguments.zip(0..).filter(|(argument, _)| is_buffer(argument.kind));
+    let buffers = arguments.zip(0..).filter(|(argument, _)| argument.kind.is_buffer());
     buffers.map(|(_, index)| Surface::Argument(index)).chain([Surface::Data]).collect()
 }
 

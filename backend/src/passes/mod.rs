@@ -27,15 +27,16 @@ pub use wide::split_wide;
 
 use cruller_gen::chip::Chip;
 
-use crate::ir::Function;
+use crate::ir::{Function, Op};
 
 /// Leaves only messages, calls to routines, and the chip's own operations on `I1`, `I32` and
 /// floats, in the order that they run.
 pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
     let facts = chip.facts();
+    function.rewrite(|_, inst| (inst.op == Op::Width).then(|| [simd.into()][..].into()));
     clean(function);
     fences::widen_fences(function, function.is_subroutine);
-    lower_memory(function, facts.address_space, simd);
+    lower_memory(function, chip, simd);
     promote_narrow(function);
     expand_divisions(function);
     expand_double_rounding(function);

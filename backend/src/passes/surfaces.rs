@@ -39,8 +39,11 @@ impl Origin {
 }
 
 /// Computes an offset beside each pointer that has one origin. Whichever of the two nothing uses is
-/// dead code afterwards.
-pub(super) fn locate_pointers(function: &mut Function) -> (VarMap<Place>, VarMap<Origin>) {
+/// dead code afterwards. With `shares_addresses`, an argument may point into the middle of its buffer.
+pub(super) fn locate_pointers(
+    function: &mut Function,
+    shares_addresses: bool,
+) -> (VarMap<Place>, VarMap<Origin>) {
     function.sort_blocks();
     let origins = trace_origins(function);
     let surface_of = |var: Var| match origins.get(var) {
@@ -69,7 +72,12 @@ pub(super) fn locate_pointers(function: &mut Function) -> (VarMap<Place>, VarMap
             if let Some((result, surface)) =
                 inst.results.first().and_then(|&result| Some((result, surface_of(result)?)))
             {
-                let offset = compute_offset(build, &inst, &places);
+                let offset = match (inst.op, surface) {
+                    (Op::Pack, Surface::Argument(_)) if shares_addresses => {
+                        build.input(Constant::Start(surface))
+                    }
+                    _ => compute_offset(build, &inst, &places),
+                };
                 places.insert(result, Place { surface, offset });
             }
             build.function[build.block].insts.push(inst);

@@ -47,7 +47,7 @@ impl Selector<'_> {
         let widest = if is_narrow && target == Target::Stateless { 8 } else { 16 };
         for group in lanes.groups(widest) {
             let address = match *address {
-                [low, high] => self.wide_addresses(group, low, high),
+                [low, high] => self.qwords(group, low, high),
                 _ => self.payload_part(group, address[0]),
             };
             let data: Vec<Reg> =
@@ -62,6 +62,34 @@ impl Selector<'_> {
             for (&home, &part) in homes.iter().zip(&response).filter(|_| !direct) {
                 let part = Operand::from(View::new(part, Type::D, 1));
                 self.copy(group, home, part).srcs[0] = part;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn wide_atomic(
+        &mut self,
+        inst: &ir::Inst,
+        atomic: Atomic,
+    ) -> Result<(), isa::Error> {
+        let is_used = inst.results.iter().any(|&result| self.use_counts.contains(result));
+        let homes: Vec<_> =
+            inst.results.iter().filter(|_| is_used).map(|&it| self.define(it)).collect();
+        let message =
+            describe(ir::Message::WideAtomic(atomic), Space::A64(STATELESS), 8, 0, homes.len());
+        for group in Lanes::masked(self.function.simd).groups(8) {
+            let parts: Vec<_> =
+                inst.args.chunks(2).map(|it| self.qwords(group, it[0], it[1])).collect();
+            let old = is_used.then(|| View { stride: 2, repeats: true, ..self.staging(group, 8) });
+            self.send(
+                message,
+                group,
+                old.map(|old| old.reg).as_slice(),
+                [&parts[..1], &parts[1..]],
+            )?;
+            for (&home, half) in homes.iter().zip(old.iter().flat_map(|old| [old.at(0), old.at(4)]))
+            {
+                self.copy(group, home, half.into());
             }
         }
         Ok(())
@@ -100,15 +128,15 @@ impl Selector<'_> {
         }
     }
 
-    /// Interleaves the halves of 64-bit addresses.
-    fn wide_addresses(&mut self, lanes: Lanes, low: Value, high: Value) -> Reg {
-        let addresses = View { stride: 2, ..self.staging(lanes, 8) };
+    /// Interleaves the halves of 64-bit values.
+    fn qwords(&mut self, lanes: Lanes, low: Value, high: Value) -> Reg {
+        let pairs = View { stride: 2, ..self.staging(lanes, 8) };
         for group in lanes.groups(8) {
             let start = 8 * u32::from(group.first - lanes.first);
-            self.stage(group, addresses.at(start), low, start == 0);
-            self.stage(group, addresses.at(start + 4), high, false);
+            self.stage(group, pairs.at(start), low, start == 0);
+            self.stage(group, pairs.at(start + 4), high, false);
         }
-        addresses.reg
+        pairs.reg
     }
 }
 
@@ -121,21 +149,25 @@ fn describe(kind: ir::Message, space: Space, lanes: u8, data: usize, results: us
         ir::Message::ReadBytes(bytes) | ir::Message::WriteBytes(bytes) => {
             Message::ByteScattered { access, space, lanes, bytes: bytes as u8 }
         }
-        ir::Message::Atomic(atomic) => {
-            let op = match atomic {
-                Atomic::Add => AtomicOp::Add,
-                Atomic::Sub => AtomicOp::Subtract,
-                Atomic::And => AtomicOp::And,
-                Atomic::Or => AtomicOp::Or,
-                Atomic::Xor => AtomicOp::Xor,
-                Atomic::Umin => AtomicOp::UnsignedMin,
-                Atomic::Umax => AtomicOp::UnsignedMax,
-                Atomic::Smin => AtomicOp::SignedMin,
-                Atomic::Smax => AtomicOp::SignedMax,
-                Atomic::Exchange => AtomicOp::Exchange,
-                Atomic::CompareExchange => AtomicOp::CompareExchange,
-            };
-            Message::Atomic { op, space, lanes, wide: false, returns: results > 0 }
+        ir::Message::Atomic(atomic) | ir::Message::WideAtomic(atomic) => {
+            let wide = matches!(kind, ir::Message::WideAtomic(_));
+            Message::Atomic { op: operation(atomic), space, lanes, wide, returns: results > 0 }
         }
+    }
+}
+
+fn operation(atomic: Atomic) -> AtomicOp {
+    match atomic {
+        Atomic::Add => AtomicOp::Add,
+        Atomic::Sub => AtomicOp::Subtract,
+        Atomic::And => AtomicOp::And,
+        Atomic::Or => AtomicOp::Or,
+        Atomic::Xor => AtomicOp::Xor,
+        Atomic::Umin => AtomicOp::UnsignedMin,
+        Atomic::Umax => AtomicOp::UnsignedMax,
+        Atomic::Smin => AtomicOp::SignedMin,
+        Atomic::Smax => AtomicOp::SignedMax,
+        Atomic::Exchange => AtomicOp::Exchange,
+        Atomic::CompareExchange => AtomicOp::CompareExchange,
     }
 }

@@ -7,6 +7,7 @@ mod doubles;
 mod exact;
 mod flags;
 mod images;
+mod lanes;
 mod messages;
 mod multiply;
 mod operands;
@@ -109,10 +110,15 @@ impl<'a> Selector<'a> {
 
     fn instruction(&mut self, inst: &'a ir::Inst) -> Result<(), isa::Error> {
         match inst.op {
+            Op::Message(_, ir::Message::WideAtomic(atomic)) => {
+                return self.wide_atomic(inst, atomic);
+            }
             Op::Message(target, message) => return self.access(inst, target, message),
             Op::Image(image, texel) => return self.image(inst, image, texel),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
+            Op::Ballot => self.ballot(inst.results[0], inst.args[0]),
+            Op::Shuffle => self.shuffle(inst.results[0], inst.args[0], inst.args[1]),
             Op::Call(function) => self.call(inst, function),
             Op::Invoke(function) => self.invoke(function),
             Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) | Op::ThreadId | Op::LaneId => {

@@ -77,8 +77,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn define_as_copy(&mut self, var: Var, view: View) {
+        self.define_as(var, view.into());
+    }
+
+    pub(super) fn define_as(&mut self, var: Var, operand: Operand) {
         let dst = self.define(var);
-        self.copy(self.lanes(var.into()), dst, view.into());
+        self.copy(self.lanes(var.into()), dst, operand);
     }
 
     /// Lets a variable be another way of reading a register. A narrow view is kept only for a

@@ -14,6 +14,7 @@ pub struct Payload {
     /// These two decide how a thread starts.
     pub has_doubles: bool,
     pub uses_local_memory: bool,
+    pub is_stateless: bool,
 }
 
 impl Payload {
@@ -30,6 +31,7 @@ impl Payload {
                 }
                 Op::Message(Target::Surface(surface), _) => include(&mut payload.surfaces, surface),
                 Op::Message(Target::Local, _) => payload.uses_local_memory = true,
+                Op::Message(Target::Stateless, _) => payload.is_stateless = true,
                 Op::Image(image, texel) => {
                     include(&mut payload.surfaces, Surface::Argument(image));
                     if let Texel::Sample(sampler) = texel {

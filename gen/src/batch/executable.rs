@@ -20,7 +20,9 @@ pub struct Executable {
     pub max_group_items: u32,
     pub(super) simd: Simd,
     pub(super) code: Span,
-    pub(super) data: Option<Span>,
+    /// [`Program::data`], which all its kernels share.
+    pub data: Option<Span>,
+    pub(super) writes_data: bool,
 }
 
 impl Executable {
@@ -51,6 +53,7 @@ impl Executable {
                 simd,
                 code,
                 data: data.clone(),
+                writes_data: program.data.variable_bytes > 0,
             }))
         };
         program.kernels.iter().map(load).collect()
@@ -74,8 +77,12 @@ fn load_data(gpu: &Arc<Gpu>, data: &Data) -> Result<Span, Error> {
 fn is_consistent(kernel: &Kernel) -> bool {
     let has_argument = |index: u16| usize::from(index) < kernel.signature.arguments.len();
     let has_surface = |surface| match surface {
-        Surface::Argument(index) => has_argument(index),
-        Surface::Data | Surface::Private | Surface::Spills | Surface::Printf => true,
+        Surface::Argument(index) | Surface::Texels(index) => has_argument(index),
+        Surface::Data
+        | Surface::Private
+        | Surface::Spills
+        | Surface::Printf
+        | Surface::Children => true,
     };
     let has_sampler = |sampler| match sampler {
         Sampler::Argument(index) => has_argument(index),
@@ -86,9 +93,12 @@ fn is_consistent(kernel: &Kernel) -> bool {
         | Constant::LocalOffset { argument }
         | Constant::Image { argument, .. }
         | Constant::Sampling { argument } => has_argument(argument),
-        Constant::Address(surface, _) | Constant::Bytes(surface) => has_surface(surface),
+        Constant::Address(surface, _) | Constant::Start(surface) | Constant::Bytes(surface) => {
+            has_surface(surface)
+        }
         Constant::WorkDimensions => true,
         Constant::LocalSize(axis)
+        | Constant::EnqueuedSize(axis)
         | Constant::GlobalSize(axis, _)
         | Constant::GlobalOffset(axis, _)
         | Constant::GroupCount(axis, _)

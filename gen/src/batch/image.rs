@@ -2,7 +2,7 @@
 
 use crate::chip::{Chip, Workaround};
 use crate::gem::Span;
-use crate::image::{Format, Image};
+use crate::image::{Format, Image, Tiling};
 use crate::program::{Addressing, ImageAccess, ImageFact, Sampling};
 use crate::state::{AddressMode, Channel, Filter, SamplerState, SurfaceState};
 
@@ -47,6 +47,13 @@ impl ImageArgument {
             ImageFact::Width => width,
             ImageFact::HeightAndDepth => height | depth << 16,
             ImageFact::Format => u32::from(self.channel_order) | u32::from(self.channel_type) << 16,
+            ImageFact::RowPitch => self.layout.pitch,
+            ImageFact::LayerRows => {
+                (self.layout.slice_pitch() / u64::from(self.layout.pitch)) as u32
+            }
+            ImageFact::Packing => {
+                self.layout.texel.bytes | u32::from(self.layout.tiling == Tiling::Y) << 8
+            }
         }
     }
 }

@@ -19,6 +19,8 @@ pub enum Argument {
     Value(SmallVec<[u8; 16]>),
     /// A global or constant buffer, which may be null.
     Buffer(Option<Span>),
+    /// A pointer that is this many bytes into a buffer.
+    Pointer(Span, u32),
     Local {
         offset: u32,
     },
@@ -56,6 +58,9 @@ pub struct Launch {
     spills: Option<Span>,
     /// The buffer of the batch that has the latest slice.
     pub(super) printf: Option<Span>,
+    pub children: Option<Span>,
+    /// Other buffers, which the kernel may reach by their addresses.
+    pub reachable: Vec<Span>,
     /// The first group of `range` that no batch has yet.
     next_group: Option<[u64; 3]>,
 }
@@ -121,6 +126,8 @@ impl Launch {
             private,
             spills,
             printf: None,
+            children: None,
+            reachable: Vec::new(),
             next_group: Some([0; 3]),
         })
     }
@@ -149,12 +156,20 @@ impl Launch {
 
     pub(super) fn span(&self, surface: Surface) -> Option<&Span> {
         match surface {
-            Surface::Argument(index) => self.arguments[usize::from(index)].span(),
+            Surface::Argument(index) | Surface::Texels(index) => {
+                self.arguments[usize::from(index)].span()
+            }
             Surface::Data => self.executable.data.as_ref(),
             Surface::Private => self.private.as_ref(),
             Surface::Spills => self.spills.as_ref(),
             Surface::Printf => self.printf.as_ref(),
+            Surface::Children => self.children.as_ref(),
         }
+    }
+
+    pub(super) fn start(&self, surface: Surface) -> u32 {
+        let Surface::Argument(index) = surface else { return 0 };
+        if let Argument::Pointer(_, start) = self.arguments[usize::from(index)] { start } else { 0 }
     }
 
     pub(super) fn image(&self, surface: Surface) -> Option<&ImageArgument> {
@@ -187,6 +202,9 @@ impl Launch {
             .chain(&self.private)
             .chain(&self.spills)
             .chain(&self.printf)
+            .chain(&self.children)
+            .chain(&self.reachable)
+            .chain(self.executable.data.iter().filter(|_| self.executable.writes_data))
         {
             residency.write(span);
         }
@@ -197,6 +215,7 @@ impl Argument {
     fn span(&self) -> Option<&Span> {
         match self {
             Self::Buffer(span) => span.as_ref(),
+            Self::Pointer(span, _) => Some(span),
             Self::Image(image) => Some(&image.span),
             Self::Value(_) | Self::Local { .. } | Self::Sampler(_) => None,
         }

@@ -108,8 +108,10 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
             bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
         }
         Constant::Address(surface, half) => {
-            dword_of(launch.span(surface).map_or(0, |span| span.address()), half)
+            let start = u64::from(launch.start(surface));
+            dword_of(launch.span(surface).map_or(0, |span| span.address() + start), half)
         }
+        Constant::Start(surface) => launch.start(surface),
         Constant::Bytes(surface) => launch.span(surface).map_or(0, Span::bytes) as u32,
         Constant::LocalOffset { argument } => match launch.arguments[usize::from(argument)] {
             Argument::Local { offset } => offset,
@@ -121,6 +123,7 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
         Constant::Sampling { argument } => launch.sampling(Sampler::Argument(argument)).0.into(),
         Constant::WorkDimensions => range.dimensions,
         Constant::LocalSize(axis) => range.local[usize::from(axis)],
+        Constant::EnqueuedSize(axis) => whole.local[usize::from(axis)],
         Constant::GlobalSize(axis, half) => pick(whole.global, axis, half),
         Constant::GlobalOffset(axis, half) => pick(whole.offset, axis, half),
         Constant::GroupCount(axis, half) => pick(whole.groups(), axis, half),

@@ -26,6 +26,8 @@ pub struct Facts {
     pub has_fp64: bool,
     pub has_int64: bool,
     pub has_fp16: bool,
+    /// A64 atomics on qwords, where Intel's driver uses them (`ftrSupportsInteger64BitAtomics`).
+    pub has_wide_atomics: bool,
     /// One instruction multiplies two dwords, with no special rules for its regions.
     pub has_dword_multiply: bool,
     /// 64-bit operands and dword multiplies need regions that line up on qwords.
@@ -62,6 +64,7 @@ const IVB: Facts = Facts {
     has_fp64: true,
     has_int64: false,
     has_fp16: false,
+    has_wide_atomics: false,
     has_dword_multiply: false,
     has_qword_region_rules: false,
     has_single_denormals: false,
@@ -100,6 +103,7 @@ const BDW: Facts = Facts {
     has_read_only_userptr: true,
     has_int64: true,
     has_fp16: true,
+    has_wide_atomics: true,
     has_dword_multiply: true,
     has_single_denormals: true,
     has_fused_mad: true,
@@ -113,6 +117,7 @@ const CHV: Facts = Facts {
     code_name: "Cherry View",
     default_pci_id: 0x22b0,
     address_bits: 32,
+    has_wide_atomics: false,
     has_llc: false,
     has_dword_multiply: false,
     has_qword_region_rules: true,
@@ -132,6 +137,7 @@ const CFL: Facts = Facts { code_name: "Coffee Lake", default_pci_id: 0x3e92, ..S
 const BXT: Facts = Facts {
     code_name: "Broxton",
     default_pci_id: 0x5a85,
+    has_wide_atomics: false,
     has_llc: false,
     has_dword_multiply: false,
     has_qword_region_rules: true,
@@ -153,10 +159,25 @@ const ICL: Facts = Facts {
     barrier_id_mask: 0x7f00_0000,
     ..SKL
 };
-const EHL: Facts =
-    Facts { code_name: "Elkhart Lake", default_pci_id: 0x4571, address_bits: 36, ..ICL };
+const EHL: Facts = Facts {
+    code_name: "Elkhart Lake",
+    default_pci_id: 0x4571,
+    address_bits: 36,
+    has_wide_atomics: false,
+    ..ICL
+};
 
 impl Chip {
+    /// Whether a buffer can lie at its address in the process.
+    pub const fn can_share_addresses(self) -> bool {
+        self.facts().address_bits >= 48
+    }
+
+    /// Whether a kernel can follow the pointers that another has captured in a block.
+    pub const fn can_enqueue(self) -> bool {
+        matches!(self.facts().address_space, AddressSpace::Full)
+    }
+
     pub const fn facts(self) -> &'static Facts {
         match self {
             Self::Ivb => &IVB,

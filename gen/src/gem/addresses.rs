@@ -9,7 +9,7 @@ use crate::i915::PAGE_BYTES;
 
 const FOUR_GIB: u64 = 1 << 32;
 /// Far below where Linux maps anything in a process, so that those addresses stay free for sharing.
-const END: u64 = 1 << 40;
+pub const END: u64 = 1 << 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -17,6 +17,8 @@ pub enum Zone {
     Low,
     /// Over 4 GiB if there is room, to leave the low zone free.
     Any,
+    /// Where the CPU has it. Nothing is reserved.
+    Host,
 }
 
 #[derive(Debug)]
@@ -33,6 +35,9 @@ impl Addresses {
 
     /// Finds room for whole pages, and an unmapped page after them to catch overruns.
     pub fn reserve(&self, bytes: u64, zone: Zone) -> Option<Range<u64>> {
+        if zone == Zone::Host {
+            return Some(END..END.checked_add(bytes)?);
+        }
         let [low, high] = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let bytes = bytes.checked_add(PAGE_BYTES)?;
         (zone == Zone::Any).then(|| high.take(bytes)).flatten().or_else(|| low.take(bytes))
@@ -40,7 +45,9 @@ impl Addresses {
 
     pub fn free(&self, range: Range<u64>) {
         let mut zones = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        zones[usize::from(range.start >= FOUR_GIB)].give(range);
+        if range.start < END {
+            zones[usize::from(range.start >= FOUR_GIB)].give(range);
+        }
     }
 }
 

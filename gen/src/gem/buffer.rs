@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use memmap2::{MmapOptions, MmapRaw};
 
+use super::addresses::END;
 use super::{Gpu, Zone};
 use crate::i915::*;
 
@@ -48,8 +49,9 @@ impl Buffer {
         let map = drm_i915_gem_mmap_offset { handle, flags, ..Default::default() };
         // SAFETY: the argument's one pointer, to extensions, is null.
         let offset = unsafe { gpu.node.call(ioctl::GEM_MMAP_OFFSET, map) }?.offset;
-        buffer.mapping =
-            Some(MmapOptions::new().offset(offset).len(size as usize).map_raw(&gpu.node)?);
+        let mapping = MmapOptions::new().offset(offset).len(size as usize).map_raw(&gpu.node)?;
+        buffer.follow_host(zone, mapping.as_ptr().addr() as u64)?;
+        buffer.mapping = Some(mapping);
         Ok(Span { buffer: Arc::new(buffer), offset: 0, bytes })
     }
 
@@ -57,7 +59,12 @@ impl Buffer {
     ///
     /// # Safety
     /// The memory must stay mapped for as long as batches use the buffer.
-    pub unsafe fn of_host_memory(gpu: &Arc<Gpu>, start: *mut u8, bytes: u64) -> io::Result<Span> {
+    pub unsafe fn of_host_memory(
+        gpu: &Arc<Gpu>,
+        start: *mut u8,
+        bytes: u64,
+        zone: Zone,
+    ) -> io::Result<Span> {
         let start = start.expose_provenance() as u64;
         let offset = start % PAGE_BYTES;
         let user_size = (offset + bytes).next_multiple_of(PAGE_BYTES);
@@ -65,7 +72,8 @@ impl Buffer {
             drm_i915_gem_userptr { user_ptr: start - offset, user_size, flags: 0, handle: 0 };
         // SAFETY: the caller's contract.
         let create = || Ok(unsafe { gpu.node.call(ioctl::GEM_USERPTR, wrap) }?.handle);
-        let buffer = Self::place(gpu, user_size, Zone::Any, create)?;
+        let mut buffer = Self::place(gpu, user_size, zone, create)?;
+        buffer.follow_host(zone, start - offset)?;
         // This pins the pages (i915, `i915_gem_domain.c`). Memory that cannot be pinned, such as a
         // read-only mapping, would otherwise fail the first batch to use it.
         let cpu = I915_GEM_DOMAIN_CPU;
@@ -85,6 +93,18 @@ impl Buffer {
         let addresses = gpu.addresses().reserve(size, zone).ok_or(io::ErrorKind::OutOfMemory)?;
         let handle = create().inspect_err(|_| gpu.addresses().free(addresses.clone()))?;
         Ok(Self { gpu: gpu.clone(), handle, addresses, last_location: 0.into(), mapping: None })
+    }
+
+    /// Moves a buffer of [`Zone::Host`] to `start`, which must be clear of the other zones.
+    fn follow_host(&mut self, zone: Zone, start: u64) -> io::Result<()> {
+        if zone == Zone::Host {
+            let addresses = start..start + self.bytes();
+            if addresses.start < END || addresses.end > self.gpu.address_space_bytes {
+                return Err(io::ErrorKind::AddrNotAvailable.into());
+            }
+            self.addresses = addresses;
+        }
+        Ok(())
     }
 
     pub fn address(&self) -> u64 {

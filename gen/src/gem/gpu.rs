@@ -118,6 +118,14 @@ impl Gpu {
         })
     }
 
+    /// The domain, the bus, the device and the function.
+    pub fn pci_address(&self) -> Option<[u32; 4]> {
+        let text = fs::read_to_string(sysfs(self.minor).join("uevent")).ok()?;
+        let slot = text.lines().find_map(|line| line.strip_prefix("PCI_SLOT_NAME="))?;
+        let parts = slot.split([':', '.']).map(|part| u32::from_str_radix(part, 16).ok());
+        parts.collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
     /// The counter that batches record with [`crate::batch::Batch::timestamp`].
     pub fn timestamp(&self) -> io::Result<u64> {
         let offset = (register::TIMESTAMP | I915_REG_READ_8B_WA).into();

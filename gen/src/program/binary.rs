@@ -83,7 +83,7 @@ mod tests {
     use crate::program::Data;
 
     fn program() -> Binary {
-        let data = Data { bytes: (0..32).collect(), pointers: vec![8] };
+        let data = Data { bytes: (0..32).collect(), pointers: vec![8], variable_bytes: 4 };
         let contents = Contents::Executable(Program { chip: Chip::Skl, kernels: Vec::new(), data });
         Binary { chip: Chip::Skl, describes_arguments: false, contents }
     }

@@ -43,6 +43,7 @@ impl ImageType {
 pub enum ImageAccess {
     ReadOnly,
     WriteOnly,
+    ReadWrite,
 }
 
 /// A dword about an image. Pairs share one, so that those of 128 images fit a thread's payload.
@@ -53,6 +54,12 @@ pub enum ImageFact {
     HeightAndDepth,
     /// OpenCL's channel order, and in the upper half its channel type.
     Format,
+    /// In bytes.
+    RowPitch,
+    /// The rows from one slice or layer to the next.
+    LayerRows,
+    /// The bytes of a texel, and 256 more if they lie in Y tiles.
+    Packing,
 }
 
 /// An entry of a kernel's sampler table.

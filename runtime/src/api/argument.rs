@@ -16,6 +16,7 @@ use crate::object::{Kind, Object, Ref};
 pub type ObjectFunction = unsafe extern "C" fn(*mut c_void, *mut c_void);
 pub type NativeFunction = unsafe extern "C" fn(*mut c_void);
 pub type EventFunction = unsafe extern "C" fn(*mut c_void, cl_int, *mut c_void);
+pub type FreeFunction = unsafe extern "C" fn(*mut c_void, cl_uint, *mut *mut c_void, *mut c_void);
 pub type NotifyFunction = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 
 /// A type that stands for a C parameter.
@@ -40,7 +41,7 @@ macro_rules! passed_unchanged {
 }
 
 passed_unchanged!(i32, u32, u64, usize, *mut c_void, *const c_void, cl_buffer_region);
-passed_unchanged!(Option<NativeFunction>);
+passed_unchanged!(Option<NativeFunction>, Option<FreeFunction>);
 passed_unchanged!(Option<ObjectFunction>, Option<EventFunction>, Option<NotifyFunction>);
 
 impl Argument for bool {
@@ -252,14 +253,14 @@ impl<T> Out<T> {
             }
         }
     }
+
+    /// For a parameter that is only read, though C does not declare it `const`.
+    pub fn as_input(&self) -> In<T> {
+        In(self.0.cast_const())
+    }
 }
 
 impl Out<c_void> {
-    /// For a parameter that is only read, though C does not declare it `const`.
-    pub fn as_input(&self) -> In<c_void> {
-        In(self.0.cast_const())
-    }
-
     pub fn set_bytes(&self, bytes: &[u8]) {
         if !self.is_null() {
             // SAFETY: see the module's documentation.

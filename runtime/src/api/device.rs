@@ -1,14 +1,15 @@
 //! Listing devices, and what they report.
 
-use cruller_gen::language;
-use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT, printf};
+use cruller_gen::chip::Generation;
+use cruller_gen::language::{self, SUB_GROUP_SIZES};
+use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT, children, printf};
 use opencl_sys::*;
 
 use super::argument::Out;
 use super::info::Info;
 use super::platform::{extensions_with_version, list};
 use crate::core::platform::{self, Platform};
-use crate::device::{self, Device};
+use crate::device::{self, Device, clock};
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -48,11 +49,28 @@ pub fn retain_or_release(_: Ref<Device>) -> Result<()> {
     Ok(())
 }
 
+pub fn both_times(
+    device: Ref<Device>,
+    on_device: Out<cl_ulong>,
+    on_host: Out<cl_ulong>,
+) -> Result<()> {
+    require(!on_device.is_null() && !on_host.is_null(), Error::InvalidValue)?;
+    let now = device.clock.now().ok_or(Error::OutOfResources)?;
+    on_device.set(|| now);
+    host_time(device, on_host)
+}
+
+pub fn host_time(_: Ref<Device>, time: Out<cl_ulong>) -> Result<()> {
+    require(!time.is_null(), Error::InvalidValue).map(|()| time.set(clock::host_time))
+}
+
 pub fn info(device: Ref<Device>, name: cl_device_info) -> Result<Info> {
     identity(&device, name)
-        .or_else(|| language_support(name))
+        .or_else(|| hardware(&device, name))
+        .or_else(|| language_support(&device, name))
         .or_else(|| capability(&device, name))
         .or_else(|| image_support(&device, name))
+        .or_else(|| optional_feature(&device, name))
         .or_else(|| absent_feature(name))
         .ok_or(Error::InvalidValue)
 }
@@ -76,20 +94,52 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn language_support(name: cl_device_info) -> Option<Info> {
-    let extensions = platform::EXTENSIONS.iter().chain(language::EXTENSIONS).copied();
+fn hardware(device: &Device, name: cl_device_info) -> Option<Info> {
+    let (gpu, topology) = (&device.gpu, device.gpu.model.topology);
+    let pci_id = u32::from(gpu.model.pci_id);
+    Some(match name {
+        CL_DEVICE_PCI_BUS_INFO_KHR => Info::from_iter(gpu.pci_address()?),
+        CL_DEVICE_UUID_KHR => {
+            let [domain, bus, slot, function] = gpu.pci_address().unwrap_or_default();
+            Info::from_iter([device::VENDOR_ID | pci_id << 16, domain, bus, slot << 8 | function])
+        }
+        CL_DRIVER_UUID_KHR => {
+            let digest = blake3::hash(platform::driver_version().as_bytes());
+            digest.as_bytes()[..CL_UUID_SIZE_KHR].iter().copied().collect()
+        }
+        CL_DEVICE_IP_VERSION_INTEL => Info::from(match gpu.generation() {
+            Generation::Gen7 => make_version(7, 0, 0),
+            Generation::Gen75 => make_version(7, 5, 0),
+            Generation::Gen8 => make_version(8, 0, 0),
+            Generation::Gen9 => make_version(9, 0, 0),
+            Generation::Gen11 => make_version(11, 0, 0),
+        }),
+        CL_DEVICE_ID_INTEL => pci_id.into(),
+        CL_DEVICE_NUM_SLICES_INTEL => topology.slices.into(),
+        CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL => gpu.subslices.div_ceil(topology.slices).into(),
+        CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => gpu.eus.div_ceil(gpu.subslices).into(),
+        CL_DEVICE_NUM_THREADS_PER_EU_INTEL => topology.threads_per_eu.into(),
+        _ => return None,
+    })
+}
+
+fn language_support(device: &Device, name: cl_device_info) -> Option<Info> {
+    let chip = device.gpu.model.chip;
+    let extensions = platform::EXTENSIONS.iter().copied().chain(language::extensions(chip));
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
         CL_DEVICE_OPENCL_C_VERSION => {
             let (major, minor) = language::DEFAULT_VERSION;
             format!("OpenCL C {major}.{minor} {}", platform::NAME).into()
         }
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => language::VERSIONS
-            .iter()
-            .map(|&(major, minor)| Info::name_version("OpenCL C", make_version(major, minor, 0)))
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
+            let (major, minor) = language::DEFAULT_VERSION;
+            make_version(major, minor, 0).into()
+        }
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => language::versions(chip)
+            .map(|(major, minor)| Info::name_version("OpenCL C", make_version(major, minor, 0)))
             .collect(),
-        CL_DEVICE_OPENCL_C_FEATURES => language::FEATURES
-            .iter()
+        CL_DEVICE_OPENCL_C_FEATURES => language::features(chip)
             .map(|feature| Info::name_version(feature, make_version(3, 0, 0)))
             .collect(),
         CL_DEVICE_EXTENSIONS => extensions.collect::<Vec<_>>().join(" ").into(),
@@ -178,35 +228,48 @@ fn image_support(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-/// The answers that the specification gives for a feature that is not offered.
-fn absent_feature(name: cl_device_info) -> Option<Info> {
+/// Where the chip lacks a feature, the specification asks for zeros.
+fn optional_feature(device: &Device, name: cl_device_info) -> Option<Info> {
+    let descriptor = &device.descriptor;
+    let enqueues = device.gpu.model.chip.can_enqueue();
+    let if_enqueues = |value: u32| Info::from(if enqueues { value } else { 0 });
+    let bits = |is_offered, bits: cl_bitfield| Info::from(if is_offered { bits } else { 0 });
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_PIPE_SUPPORT
+        CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
-        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => 0u32.into(),
-        CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => 0u64.into(),
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
-        | CL_DEVICE_PARENT_DEVICE
-        | CL_DEVICE_PARTITION_PROPERTIES => 0usize.into(),
+        // A group's threads are all on the GPU at once, and take turns.
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => true.into(),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => (device.max_group_size as u32 / SUB_GROUP_SIZES[0]).into(),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => SUB_GROUP_SIZES.into_iter().map(|size| size as usize).collect(),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => descriptor.vector_widths.half.into(),
+        CL_DEVICE_HALF_FP_CONFIG if descriptor.half_precision != 0 => descriptor.half_precision.into(),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => descriptor.max_read_write_images.into(),
+        CL_DEVICE_MAX_PIPE_ARGS => descriptor.max_pipe_arguments.into(),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => descriptor.max_pipe_reservations.into(),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => descriptor.max_packet_bytes.into(),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => descriptor.max_variable_bytes.into(),
+        CL_DEVICE_SVM_CAPABILITIES => bits(device.shares_addresses(), CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => if_enqueues(descriptor.preferred_queue_bytes),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => if_enqueues(children::RECORD_BYTES),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => if_enqueues(descriptor.max_device_queues),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => if_enqueues(children::EVENTS as u32),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => bits(enqueues, descriptor.queue_properties),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => bits(enqueues, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT),
+        _ => return None,
+    })
+}
+
+/// The answers that the specification gives for a feature that is not offered.
+fn absent_feature(name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_LUID_VALID_KHR => false.into(),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES | CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN
+        | CL_DEVICE_LUID_KHR
+        | CL_DEVICE_FEATURE_CAPABILITIES_INTEL => 0u64.into(),
+        CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => 0usize.into(),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => "".into(),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
         | CL_DEVICE_ILS_WITH_VERSION

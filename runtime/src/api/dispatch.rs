@@ -1,6 +1,5 @@
 //! The table through which the ICD loader makes every call.
 
-use std::ffi::c_void;
 use std::sync::LazyLock;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
@@ -12,7 +11,7 @@ use super::info::Info;
 use super::{
     context, device, event, kernel, launch, memory, native, platform, program, queue, transfer,
 };
-use super::{image, image_transfer, sampler};
+use super::{image, image_transfer, pipe, sampler, shared, sub_group};
 use super::{release, retain, set_destructor};
 use crate::core::context::Context;
 use crate::core::event::Event;
@@ -39,6 +38,8 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clReleaseDevice: device::retain_or_release.status(),
     clRetainDeviceEXT: device::retain_or_release.status(),
     clReleaseDeviceEXT: device::retain_or_release.status(),
+    clGetDeviceAndHostTimer: device::both_times.status(),
+    clGetHostTimer: device::host_time.status(),
 
     // Contexts and queues.
     clCreateContext: context::create.creating(),
@@ -53,6 +54,7 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clReleaseCommandQueue: queue::release.status(),
     clGetCommandQueueInfo: queue::info.query(),
     clSetCommandQueueProperty: queue::set_property.status(),
+    clSetDefaultDeviceCommandQueue: queue::set_default.status(),
     clFlush: queue::flush.status(),
     clFinish: queue::finish.status(),
     clEnqueueMarkerWithWaitList: queue::marker.enqueuing(),
@@ -89,6 +91,22 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clEnqueueMapBuffer: transfer::map.creating(),
     clEnqueueUnmapMemObject: transfer::unmap.enqueuing(),
     clEnqueueMigrateMemObjects: transfer::migrate.enqueuing(),
+
+    // Pipes.
+    clCreatePipe: pipe::create.creating(),
+    clGetPipeInfo: pipe::info.query(),
+
+    // Shared virtual memory.
+    clSVMAlloc: Some(shared::allocate),
+    clSVMFree: Some(shared::free),
+    clEnqueueSVMFree: shared::enqueue_free.enqueuing(),
+    clEnqueueSVMMemcpy: shared::copy.enqueuing(),
+    clEnqueueSVMMemFill: shared::fill.enqueuing(),
+    clEnqueueSVMMap: shared::map.enqueuing(),
+    clEnqueueSVMUnmap: shared::unmap.enqueuing(),
+    clEnqueueSVMMigrateMem: shared::migrate.enqueuing(),
+    clSetKernelArgSVMPointer: shared::set_argument.status(),
+    clSetKernelExecInfo: shared::set_execution_info.status(),
 
     // Images and samplers.
     clGetSupportedImageFormats: image::formats.status(),
@@ -130,6 +148,8 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clGetKernelInfo: kernel::info.query(),
     clGetKernelArgInfo: kernel::argument_info.query(),
     clGetKernelWorkGroupInfo: kernel::work_group_info.query(),
+    clGetKernelSubGroupInfo: sub_group::info.status(),
+    clGetKernelSubGroupInfoKHR: sub_group::info.status(),
     clEnqueueNDRangeKernel: launch::range.enqueuing(),
     clEnqueueTask: launch::task.enqueuing(),
     clEnqueueNativeKernel: native::enqueue.enqueuing(),
@@ -138,31 +158,10 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clCreateSubDevices: absent::<Device, CL_INVALID_VALUE, _>(),
     clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
 
-    // Nor are pipes, so no handle can be one.
-    clCreatePipe: absent::<Context, CL_INVALID_OPERATION, _>(),
-    clGetPipeInfo: absent::<Memory, CL_INVALID_MEM_OBJECT, _>(),
-
-    // Nor is shared virtual memory.
-    clSVMAlloc: Some(no_svm_allocation),
-    clSVMFree: Some(no_svm_to_free),
-    clEnqueueSVMFree: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMemcpy: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMemFill: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMap: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMUnmap: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clEnqueueSVMMigrateMem: absent::<Queue, CL_INVALID_OPERATION, _>(),
-    clSetKernelArgSVMPointer: absent::<Kernel, CL_INVALID_OPERATION, _>(),
-    clSetKernelExecInfo: absent::<Kernel, CL_INVALID_OPERATION, _>(),
-
     // Nor are the other optional parts of the API.
-    clSetDefaultDeviceCommandQueue: absent::<Context, CL_INVALID_OPERATION, _>(),
-    clGetKernelSubGroupInfo: absent::<Kernel, CL_INVALID_OPERATION, _>(),
-    clGetKernelSubGroupInfoKHR: absent::<Kernel, CL_INVALID_OPERATION, _>(),
     clCreateProgramWithIL: absent::<Context, CL_INVALID_OPERATION, _>(),
     clSetProgramSpecializationConstant: absent::<Program, CL_INVALID_OPERATION, _>(),
     clSetProgramReleaseCallback: absent::<Program, CL_INVALID_OPERATION, _>(),
-    clGetDeviceAndHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
-    clGetHostTimer: absent::<Device, CL_INVALID_OPERATION, _>(),
 
     // No context is made from a graphics API's, and no object is shared with one.
     clCreateFromGLBuffer: absent::<Context, CL_INVALID_CONTEXT, _>(),
@@ -200,17 +199,6 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     // The table of OpenCL 3.0 ends before this field.
     clGetKernelSuggestedLocalWorkSize: 0,
 });
-
-extern "C" fn no_svm_allocation(
-    _: cl_context,
-    _: cl_svm_mem_flags,
-    _: usize,
-    _: cl_uint,
-) -> *mut c_void {
-    std::ptr::null_mut()
-}
-
-extern "C" fn no_svm_to_free(_: cl_context, _: *mut c_void) {}
 
 fn no_gl_context(_: In<cl_context_properties>, _: cl_uint) -> Result<Info> {
     Err(Error::InvalidOperation)

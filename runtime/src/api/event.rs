@@ -61,7 +61,8 @@ pub fn profiling_info(event: Ref<Event>, name: cl_profiling_info) -> Result<Info
         CL_PROFILING_COMMAND_QUEUED => Moment::Queued,
         CL_PROFILING_COMMAND_SUBMIT => Moment::Submitted,
         CL_PROFILING_COMMAND_START => Moment::Started,
-        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Moment::Ended,
+        CL_PROFILING_COMMAND_END => Moment::Ended,
+        CL_PROFILING_COMMAND_COMPLETE => Moment::Completed,
         _ => return Err(Error::InvalidValue),
     };
     event.time(moment).map(Info::from).ok_or(Error::ProfilingInfoNotAvailable)

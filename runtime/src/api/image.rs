@@ -33,7 +33,8 @@ fn type_of(code: cl_mem_object_type) -> Option<ImageType> {
 pub(super) fn object_type(memory: &Memory) -> cl_mem_object_type {
     let image_type = memory.image.map(|image| image.description.image_type);
     let row = TYPES.into_iter().find(|&(_, known)| Some(known) == image_type);
-    row.map_or(CL_MEM_OBJECT_BUFFER, |(code, _)| code)
+    let other = if memory.pipe.is_some() { CL_MEM_OBJECT_PIPE } else { CL_MEM_OBJECT_BUFFER };
+    row.map_or(other, |(code, _)| code)
 }
 
 /// What OpenCL reports as a slice pitch: none, for a type without slices or layers.
@@ -60,9 +61,9 @@ pub fn formats(
     check_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     let image_type = type_of(image_type).ok_or(Error::InvalidValue)?;
     require(room > 0 || list.is_null(), Error::InvalidValue)?;
-    // No kernel can both read and write one image.
-    let is_possible = flags & CL_MEM_KERNEL_READ_AND_WRITE == 0;
-    let formats = || offered(&context, image_type, flags).filter(|_| is_possible);
+    // A kernel can read and write whatever it can write.
+    let flags = if flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 { flags } else { CL_MEM_READ_WRITE };
+    let formats = || offered(&context, image_type, flags);
     count.set(|| formats().count() as cl_uint);
     list.set_all(formats().take(room as usize).map(|format| cl_image_format {
         image_channel_order: format.order,

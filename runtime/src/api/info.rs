@@ -43,7 +43,7 @@ macro_rules! from_integers {
     )*};
 }
 
-from_integers!(i32, u32, u64, isize, usize);
+from_integers!(u8, i32, u32, u64, isize, usize);
 
 impl From<bool> for Info {
     fn from(value: bool) -> Self {

@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
+use cruller_gen::batch::Executable;
 use cruller_gen::program::{Argument, ArgumentKind, ImageAccess};
 use opencl_sys::*;
 
@@ -11,6 +12,7 @@ use super::info::Info;
 use crate::core::kernel::{Kernel, Value};
 use crate::core::memory::Memory;
 use crate::core::program::{Origin, Program};
+use crate::core::queue::Queue;
 use crate::core::sampler::Sampler;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
@@ -40,7 +42,7 @@ pub fn clone(kernel: Ref<Kernel>) -> Result<Ref<Kernel>> {
     Ok(kernel.duplicate())
 }
 
-fn declared(kernel: &Kernel, index: cl_uint) -> Result<&Argument> {
+pub(super) fn declared(kernel: &Kernel, index: cl_uint) -> Result<&Argument> {
     kernel.signature().arguments.get(index as usize).ok_or(Error::InvalidArgIndex)
 }
 
@@ -75,11 +77,26 @@ pub fn set_argument(
             require(image.context == *context, Error::InvalidContext)?;
             let forbidding = match access {
                 ImageAccess::ReadOnly => CL_MEM_WRITE_ONLY,
-                ImageAccess::WriteOnly => CL_MEM_READ_ONLY,
+                ImageAccess::WriteOnly | ImageAccess::ReadWrite => CL_MEM_READ_ONLY,
             };
             let suits = image.as_image()?.description.image_type == image_type;
             require(suits && image.flags & forbidding == 0, Error::InvalidArgValue)?;
             Value::Image(Arc::downgrade(&image), access)
+        }
+        ArgumentKind::Pipe { .. } => {
+            require(size == size_of::<cl_mem>(), Error::InvalidArgSize)?;
+            let pipe: Ref<Memory> = value.read().ok_or(Error::InvalidArgValue)??;
+            require(pipe.pipe.is_some(), Error::InvalidMemObject)?;
+            require(pipe.context == *context, Error::InvalidContext)?;
+            Value::Buffer(Some(Arc::downgrade(&pipe)))
+        }
+        ArgumentKind::Queue => {
+            require(size == size_of::<cl_command_queue>(), Error::InvalidArgSize)?;
+            let queue = value.read::<Ref<Queue>>().ok_or(Error::InvalidArgValue)?.ok();
+            let queue = queue.filter(|queue| queue.is_on_device() && queue.context == *context);
+            Value::Bytes(
+                queue.ok_or(Error::InvalidDeviceQueue)?.handle().addr().to_ne_bytes()[..].into(),
+            )
         }
         ArgumentKind::Sampler => {
             require(size == size_of::<cl_sampler>(), Error::InvalidArgSize)?;
@@ -117,14 +134,21 @@ pub fn argument_info(
     require(kernel.program.offers_argument_info(), Error::KernelArgInfoNotAvailable)?;
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::from(match argument.kind {
-            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgumentKind::GlobalBuffer | ArgumentKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Value { .. } | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                CL_KERNEL_ARG_ADDRESS_PRIVATE
+            }
+            ArgumentKind::GlobalBuffer | ArgumentKind::Image(..) | ArgumentKind::Pipe { .. } => {
+                CL_KERNEL_ARG_ADDRESS_GLOBAL
+            }
             ArgumentKind::ConstantBuffer => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::LocalBuffer => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::from(match argument.kind {
             ArgumentKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
             ArgumentKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgumentKind::Image(_, ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            ArgumentKind::Pipe { is_written: false } => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Pipe { is_written: true } => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
         CL_KERNEL_ARG_TYPE_NAME => argument.type_name.as_str().into(),
@@ -134,7 +158,11 @@ pub fn argument_info(
             Info::from(
                 bit(argument.is_const, CL_KERNEL_ARG_TYPE_CONST)
                     | bit(argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
-                    | bit(argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                    | bit(argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE)
+                    | bit(
+                        matches!(argument.kind, ArgumentKind::Pipe { .. }),
+                        CL_KERNEL_ARG_TYPE_PIPE,
+                    ),
             )
         }
         CL_KERNEL_ARG_NAME => argument.name.as_str().into(),
@@ -142,24 +170,36 @@ pub fn argument_info(
     })
 }
 
+/// The device need not be named if the kernel has only one.
+pub(super) fn built_for<'a>(
+    kernel: &'a Kernel,
+    device: &'a Option<Ref<Device>>,
+) -> Result<(&'a Ref<Device>, &'a Arc<Executable>)> {
+    let device = match (device, &kernel.program.devices[..]) {
+        (Some(device), _) | (None, [device]) => device,
+        (None, _) => return Err(Error::InvalidDevice),
+    };
+    Ok((device, kernel.executable(device).ok_or(Error::InvalidDevice)?))
+}
+
+/// The most work-items that a group may have.
+pub(super) fn group_size(device: &Device, executable: &Executable) -> usize {
+    let required = executable.kernel.signature.required_local_size.map(|sizes| {
+        sizes.into_iter().fold(1, |items: usize, size| items.saturating_mul(size as usize))
+    });
+    required.unwrap_or(usize::MAX).min(device.group_limit(executable))
+}
+
 pub fn work_group_info(
     kernel: Ref<Kernel>,
     device: Option<Ref<Device>>,
     name: cl_kernel_work_group_info,
 ) -> Result<Info> {
-    let device = match (&device, &kernel.program.devices[..]) {
-        (Some(device), _) | (None, [device]) => device,
-        (None, _) => return Err(Error::InvalidDevice),
-    };
-    let executable = kernel.executable(device).ok_or(Error::InvalidDevice)?;
+    let (device, executable) = built_for(&kernel, &device)?;
     let code = &executable.kernel;
     Ok(match name {
-        CL_KERNEL_WORK_GROUP_SIZE => {
-            let required = code.signature.required_local_size.map(|sizes| {
-                sizes.into_iter().fold(1, |items: usize, size| items.saturating_mul(size as usize))
-            });
-            required.unwrap_or(usize::MAX).min(device.group_limit(executable)).into()
-        }
+        CL_KERNEL_WORK_GROUP_SIZE => group_size(device, executable).into(),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => u64::from(code.scratch_bytes + code.spilled_bytes).into(),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let sizes = code.signature.required_local_size.unwrap_or_default();
             sizes.into_iter().map(|size| size as usize).collect()

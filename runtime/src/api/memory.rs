@@ -47,6 +47,8 @@ pub(super) fn request(
 
 fn new_buffer(request: Request, size: usize) -> Result<Ref<Memory>> {
     require(size > 0 && request.context.can_allocate(size), Error::InvalidBufferSize)?;
+    let overruns = |host: HostPointer| request.context.shared.is_overrun(host.get().addr(), size);
+    require(!request.host.is_some_and(overruns), Error::InvalidBufferSize)?;
     // SAFETY: the application lends `size` bytes, for good if it sets CL_MEM_USE_HOST_PTR.
     unsafe { Memory::buffer(request, size) }
 }
@@ -108,9 +110,14 @@ pub fn info(memory: Ref<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_REFERENCE_COUNT => memory.references().into(),
         CL_MEM_CONTEXT => (&memory.context).into(),
         CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent.as_ref().into(),
-        CL_MEM_OFFSET if memory.image.is_some() => 0usize.into(),
-        CL_MEM_OFFSET => memory.offset.into(),
-        CL_MEM_USES_SVM_POINTER => false.into(),
+        CL_MEM_OFFSET => {
+            let whole = memory.parent.as_ref().filter(|_| memory.image.is_none());
+            whole.map_or(0, |whole| memory.offset - whole.offset).into()
+        }
+        CL_MEM_USES_SVM_POINTER => {
+            let shared = &memory.context.shared;
+            memory.lent.is_some_and(|lent| shared.find(lent.get().addr(), 1).is_some()).into()
+        }
         CL_MEM_PROPERTIES => memory.properties.iter().copied().collect(),
         _ => return Err(Error::InvalidValue),
     })

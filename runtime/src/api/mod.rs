@@ -15,10 +15,13 @@ mod kernel;
 mod launch;
 mod memory;
 mod native;
+mod pipe;
 mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod shared;
+mod sub_group;
 mod transfer;
 
 pub use dispatch::DISPATCH;

@@ -50,11 +50,12 @@ pub fn enqueue(
         *place.ok_or(Error::InvalidValue)? = address.to_ne_bytes();
     }
     let mut copy = aligned_copy(&bytes);
-    let work = Work::Native(Box::new(move || {
+    let work = Work::Native(Box::new(move |_| {
         let arguments = if copy.is_empty() { std::ptr::null_mut() } else { copy.as_mut_ptr() };
         // SAFETY: the application gave the function for these arguments, whose buffers are alive.
         unsafe { function(arguments.cast()) };
         drop(buffers);
+        Ok(())
     }));
     order.enqueue(&queue, CL_COMMAND_NATIVE_KERNEL, work)
 }

@@ -5,12 +5,13 @@ use std::ptr;
 
 use opencl_sys::*;
 
-use super::DISPATCH;
 use super::argument::{Argument, In, Out};
-use super::entry::guarded;
+use super::entry::{Status, guarded};
 use super::info::Info;
+use super::{DISPATCH, launch};
 use crate::core::compiler;
 use crate::core::platform::{self, Platform};
+use crate::device::clock;
 use crate::error::{Error, Result, require};
 use crate::object::{Kind, Object, Ref};
 
@@ -73,6 +74,15 @@ pub unsafe extern "C" fn function_address_for(
             unsafe { (Object::<Platform>::from_handle(platform)?, In::from_raw(name)?) };
         Ok(match name.text() {
             Some(b"clIcdGetPlatformIDsKHR") => DISPATCH.clGetPlatformIDs.map(|f| f as *mut c_void),
+            Some(b"clCreateCommandQueueWithPropertiesKHR") => {
+                DISPATCH.clCreateCommandQueueWithProperties.map(|f| f as *mut c_void)
+            }
+            Some(b"clGetKernelSubGroupInfoKHR") => {
+                DISPATCH.clGetKernelSubGroupInfoKHR.map(|f| f as *mut c_void)
+            }
+            Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => {
+                launch::suggest_local_size.status().map(|f| f as *mut c_void)
+            }
             _ => None,
         })
     });
@@ -111,8 +121,7 @@ pub fn info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
             extensions_with_version(platform::EXTENSIONS.iter().copied())
         }
-        // Zero says that device and host timers cannot be synchronised.
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => 0u64.into(),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => clock::host_resolution().into(),
         _ => return Err(Error::InvalidValue),
     })
 }

@@ -1,5 +1,6 @@
 //! Command queues, and the commands that only order others.
 
+use cruller_gen::program::children::RECORD_BYTES;
 use opencl_sys::*;
 
 use super::argument::{Counted, Handles, In, Out};
@@ -60,8 +61,35 @@ fn create_queue(
         && implies(CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_ON_DEVICE)
         && implies(CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     require(is_valid, Error::InvalidValue)?;
-    require(flags & !device.descriptor.queue_properties == 0, Error::InvalidQueueProperties)?;
-    Ok(Queue::create(context, index, flags, properties))
+    let is_offered = flags & CL_QUEUE_ON_DEVICE == 0 || device.gpu.model.chip.can_enqueue();
+    require(is_offered, Error::InvalidQueueProperties)?;
+    let create = || Queue::create(context.clone(), index, flags, properties);
+    if flags & CL_QUEUE_ON_DEVICE_DEFAULT == 0 {
+        return Ok(create());
+    }
+    Ok(context.default_queue(index).unwrap_or_else(|| {
+        let queue = create();
+        queue.make_default();
+        queue
+    }))
+}
+
+fn size_among(properties: &[cl_queue_properties]) -> Option<u64> {
+    let (pairs, _) = properties.as_chunks();
+    pairs.iter().find(|&&[name, _]| name == CL_QUEUE_SIZE.into()).map(|&[_, size]| size)
+}
+
+pub fn set_default(
+    context: Ref<Context>,
+    device: Ref<Device>,
+    queue: Option<Ref<Queue>>,
+) -> Result<()> {
+    let index = context.index_of(&device)?;
+    require(device.gpu.model.chip.can_enqueue(), Error::InvalidOperation)?;
+    let suits = |queue: &Ref<Queue>| {
+        queue.is_on_device() && queue.context == context && queue.engine == index
+    };
+    queue.filter(suits).map(|queue| queue.make_default()).ok_or(Error::InvalidCommandQueue)
 }
 
 pub fn create(
@@ -78,15 +106,16 @@ pub fn create_with_properties(
     device: Ref<Device>,
     properties: In<cl_queue_properties>,
 ) -> Result<Ref<Queue>> {
-    let (mut flags, mut has_size) = (0, false);
+    let (mut flags, mut size) = (0, None);
     for &[name, value] in property_pairs(properties.properties(), Error::InvalidValue)? {
         match name.try_into() {
             Ok(CL_QUEUE_PROPERTIES) => flags = value,
-            Ok(CL_QUEUE_SIZE) => has_size = true,
+            Ok(CL_QUEUE_SIZE) => size = Some(value),
             _ => return Err(Error::InvalidValue),
         }
     }
-    require(!has_size || flags & CL_QUEUE_ON_DEVICE != 0, Error::InvalidValue)?;
+    let is_valid = |size| flags & CL_QUEUE_ON_DEVICE != 0 && size <= RECORD_BYTES.into();
+    require(size.is_none_or(is_valid), Error::InvalidValue)?;
     create_queue(context, device, flags, properties.properties())
 }
 
@@ -96,6 +125,7 @@ pub fn set_property(
     enable: bool,
     old: Out<cl_command_queue_properties>,
 ) -> Result<()> {
+    require(!queue.is_on_device(), Error::InvalidCommandQueue)?;
     require(flags & !HOST_FLAGS == 0, Error::InvalidValue)?;
     let before = queue.change_flags(flags, enable)?;
     old.set(|| before);
@@ -115,19 +145,24 @@ pub fn info(queue: Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_REFERENCE_COUNT => queue.references().into(),
         CL_QUEUE_PROPERTIES => queue.flags().into(),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties.iter().copied().collect(),
-        CL_QUEUE_DEVICE_DEFAULT => None::<&Ref<Queue>>.into(),
-        // Only a queue on the device has a size.
+        CL_QUEUE_DEVICE_DEFAULT => queue.context.default_queue(queue.engine).as_ref().into(),
+        CL_QUEUE_SIZE if queue.is_on_device() => {
+            let preferred = queue.device().descriptor.preferred_queue_bytes;
+            size_among(&queue.properties).map_or(preferred, |size| size as u32).into()
+        }
         CL_QUEUE_SIZE => return Err(Error::InvalidCommandQueue),
         _ => return Err(Error::InvalidValue),
     })
 }
 
 pub fn flush(queue: Ref<Queue>) -> Result<()> {
+    require(!queue.is_on_device(), Error::InvalidCommandQueue)?;
     queue.context.scheduler.flush();
     queue.context.scheduler.check_alive()
 }
 
 pub fn finish(queue: Ref<Queue>) -> Result<()> {
+    require(!queue.is_on_device(), Error::InvalidCommandQueue)?;
     queue.finish()
 }
 

@@ -18,6 +18,8 @@ use crate::object::Ref;
 
 pub(super) const FORBIDS_READING: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 pub(super) const FORBIDS_WRITING: cl_mem_flags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+pub(super) const MIGRATION_FLAGS: cl_mem_migration_flags =
+    CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 
 /// Part of an object, unless it has one of the `forbidding` flags.
 pub(super) fn in_object(
@@ -181,12 +183,22 @@ pub fn fill(
     order: Order,
 ) -> Result<()> {
     let place = in_buffer(&queue, &buffer, Block::linear(offset, size)?, 0)?;
-    let is_valid = pattern_size.is_power_of_two()
-        && pattern_size <= size_of::<[cl_long; 16]>()
-        && (offset | size).is_multiple_of(pattern_size);
-    require(is_valid, Error::InvalidValue)?;
-    let pattern = pattern.bytes(pattern_size).ok_or(Error::InvalidValue)?;
+    let pattern = fill_pattern(&pattern, pattern_size, offset, size)?;
     order.enqueue(&queue, CL_COMMAND_FILL_BUFFER, place.fill(pattern))
+}
+
+/// A pattern that tiles `size` bytes from `start`.
+pub(super) fn fill_pattern(
+    pattern: &In<c_void>,
+    bytes: usize,
+    start: usize,
+    size: usize,
+) -> Result<&[u8]> {
+    let is_valid = bytes.is_power_of_two()
+        && bytes <= size_of::<[cl_long; 16]>()
+        && (start | size).is_multiple_of(bytes);
+    require(is_valid, Error::InvalidValue)?;
+    pattern.bytes(bytes).ok_or(Error::InvalidValue)
 }
 
 pub fn map(
@@ -230,7 +242,6 @@ pub fn migrate(
 ) -> Result<()> {
     let objects = objects.nonempty_list(count)?;
     require(objects.iter().all(|object| object.context == queue.context), Error::InvalidContext)?;
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    require(flags & !known == 0, Error::InvalidValue)?;
+    require(flags & !MIGRATION_FLAGS == 0, Error::InvalidValue)?;
     order.enqueue(&queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
 }

@@ -1,14 +1,18 @@
 //! Contexts.
 
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys::cl_context_properties;
 
+use super::family::Nursery;
 use super::known_answer;
+use super::queue::Queue;
 use super::scheduler::Scheduler;
+use super::shared::SharedMemory;
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::lock;
 use crate::object::{Kind, Object, Ref};
 
 /// Tells the application what went wrong.
@@ -18,6 +22,10 @@ pub struct Context {
     pub devices: Vec<Ref<Device>>,
     pub properties: Vec<cl_context_properties>,
     pub scheduler: Arc<Scheduler>,
+    pub shared: SharedMemory,
+    /// For each device, the queue on it that `get_default_queue` gives.
+    pub default_queues: Mutex<Vec<Weak<Object<Queue>>>>,
+    pub(super) nurseries: Vec<Mutex<Option<Nursery>>>,
 }
 
 impl Kind for Context {
@@ -53,12 +61,29 @@ impl Context {
             }
         }
         let scheduler = Scheduler::start(&devices, notify).map_err(|_| Error::OutOfResources)?;
-        Ok(Object::new(Self { devices, properties: properties.to_vec(), scheduler }))
+        Ok(Object::new(Self {
+            properties: properties.to_vec(),
+            scheduler,
+            shared: SharedMemory::default(),
+            default_queues: vec![Weak::new(); devices.len()].into(),
+            nurseries: devices.iter().map(|_| Mutex::default()).collect(),
+            devices,
+        }))
     }
 
     /// Whether every device takes a memory object of this size.
     pub fn can_allocate(&self, bytes: usize) -> bool {
         self.devices.iter().all(|device| bytes as u64 <= device.max_buffer_bytes)
+    }
+
+    /// Whether every device can have memory at the CPU's address.
+    pub fn shares_addresses(&self) -> bool {
+        self.devices.iter().all(|device| device.shares_addresses())
+    }
+
+    pub fn default_queue(&self, engine: usize) -> Option<Ref<Queue>> {
+        let queue = lock(&self.default_queues)[engine].upgrade();
+        queue.filter(|queue| queue.references() > 0)
     }
 
     pub fn index_of(&self, device: &Ref<Device>) -> Result<usize> {

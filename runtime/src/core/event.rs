@@ -67,6 +67,8 @@ pub enum Moment {
     Submitted,
     Started,
     Ended,
+    /// All that a kernel enqueued has ended too.
+    Completed,
 }
 
 pub struct Event {
@@ -85,7 +87,7 @@ struct State {
     /// The engine that has the whole command in its batches.
     engine: Option<usize>,
     callbacks: Vec<Callback>,
-    times: [Option<u64>; 4],
+    times: [Option<u64>; 5],
 }
 
 impl Kind for Event {
@@ -105,8 +107,11 @@ impl Event {
     }
 
     pub fn queued(queue: &Ref<Queue>, command: cl_command_type) -> Ref<Self> {
+        Self::of(queue, command, queue.flags() & CL_QUEUE_PROFILING_ENABLE != 0)
+    }
+
+    pub fn of(queue: &Ref<Queue>, command: cl_command_type, is_profiled: bool) -> Ref<Self> {
         let state = State { status: CL_QUEUED, ..State::default() }.into();
-        let is_profiled = queue.flags() & CL_QUEUE_PROFILING_ENABLE != 0;
         let context = queue.context.clone();
         let event = Self { context, queue: Some(queue.clone()), command, is_profiled, state };
         event.stamp(Moment::Queued);
@@ -157,7 +162,9 @@ impl Event {
 
     pub fn time(&self, moment: Moment) -> Option<u64> {
         let state = lock(&self.state);
-        state.times[moment as usize].filter(|_| state.status == CL_COMPLETE)
+        let ended =
+            state.times[Moment::Ended as usize].filter(|_| matches!(moment, Moment::Completed));
+        state.times[moment as usize].or(ended).filter(|_| state.status == CL_COMPLETE)
     }
 }
 

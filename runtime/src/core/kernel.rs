@@ -8,7 +8,8 @@ use cruller_gen::program::{
 };
 use smallvec::SmallVec;
 
-use super::memory::Memory;
+use super::family::Family;
+use super::memory::{Held, Memory};
 use super::program::{Attachment, Program};
 use super::queue::Queue;
 use super::scheduler::Work;
@@ -22,6 +23,8 @@ pub enum Value {
     Bytes(SmallVec<[u8; 16]>),
     /// The specification does not let a kernel keep a buffer alive.
     Buffer(Option<Weak<Object<Memory>>>),
+    /// An address in shared virtual memory.
+    Shared(usize),
     Image(Weak<Object<Memory>>, ImageAccess),
     Sampler(Sampling),
     Local {
@@ -40,13 +43,13 @@ impl Kind for Kernel {
 }
 
 /// The local memory of a work-group: what the kernel declares, then its arguments.
-struct LocalMemory {
-    bytes: u64,
+pub(super) struct LocalMemory {
+    pub bytes: u64,
 }
 
 impl LocalMemory {
     /// Gives the offset of a new argument.
-    fn add(&mut self, bytes: u64) -> u64 {
+    pub fn add(&mut self, bytes: u64) -> u64 {
         let offset =
             self.bytes.checked_next_multiple_of(MAX_TYPE_ALIGNMENT.into()).unwrap_or(u64::MAX);
         self.bytes = offset.saturating_add(bytes);
@@ -87,6 +90,10 @@ impl Kernel {
         lock(&self.values)[index] = Some(value);
     }
 
+    pub fn has_all_arguments(&self) -> bool {
+        lock(&self.values).iter().all(Option::is_some)
+    }
+
     /// Whether the way in which work-items are grouped can make a difference to them.
     pub fn notices_groups(&self, code: &program::Kernel) -> bool {
         code.queries_group || code.uses_barrier || self.local_bytes(code) > 0
@@ -107,23 +114,33 @@ impl Kernel {
     /// Captures the arguments as they are now.
     pub fn launch(
         &self,
-        queue: &Queue,
+        queue: &Ref<Queue>,
         executable: &Arc<Executable>,
         range: Range,
     ) -> Result<Work> {
-        let mut local = LocalMemory { bytes: executable.kernel.local_bytes.into() };
-        let mut buffers = Vec::new();
+        let (code, shared) = (&executable.kernel, &queue.context.shared);
+        let mut local = LocalMemory { bytes: code.local_bytes.into() };
+        let mut held = Vec::new();
         let capture = |value: &Option<Value>| {
+            let alive = |memory: &Weak<_>| memory.upgrade().ok_or(Error::InvalidMemObject);
             Ok(match value.as_ref().ok_or(Error::InvalidKernelArgs)? {
                 Value::Bytes(bytes) => Argument::Value(bytes.clone()),
                 Value::Buffer(None) => Argument::Buffer(None),
                 Value::Buffer(Some(buffer)) => {
-                    let buffer = buffers.push_mut(buffer.upgrade().ok_or(Error::InvalidMemObject)?);
-                    Argument::Buffer(Some(buffer.span(queue.engine)))
+                    let (span, _) = held.push_mut(Held::Object(alive(buffer)?)).views(queue.engine);
+                    Argument::Buffer(Some(span))
+                }
+                &Value::Shared(address) => {
+                    let (storage, offset) =
+                        shared.find(address, 0).ok_or(Error::InvalidKernelArgs)?;
+                    let (span, _) = held.push_mut(Held::Shared(storage)).views(queue.engine);
+                    Argument::Pointer(span, offset as u32)
                 }
                 Value::Image(image, access) => {
-                    let image = buffers.push_mut(image.upgrade().ok_or(Error::InvalidMemObject)?);
-                    Argument::Image(Box::new(image.image_argument(queue.engine, *access)?))
+                    let image = alive(image)?;
+                    let argument = image.image_argument(queue.engine, *access)?;
+                    held.push(Held::Object(image));
+                    Argument::Image(Box::new(argument))
                 }
                 Value::Sampler(sampling) => Argument::Sampler(*sampling),
                 // An offset that does not fit fails the launch by its total.
@@ -131,19 +148,33 @@ impl Kernel {
             })
         };
         let arguments = lock(&self.values).iter().map(capture).collect::<Result<_>>()?;
-        let mut workspace = lock(&queue.context.scheduler.workspaces[queue.engine]);
-        let launch = Launch::new(
-            &queue.device().gpu,
-            &mut workspace,
-            executable.clone(),
-            arguments,
-            local.bytes,
-            range,
-        );
-        match launch {
-            Ok(launch) => Ok(Work::Launch(Box::new(launch), buffers)),
-            Err(batch::Error::System(_)) => Err(Error::MemObjectAllocationFailure),
-            Err(_) => Err(Error::OutOfResources),
+        let mut launch = prepare(queue, executable, arguments, local, range)?;
+        // Programs often leave out of `clSetKernelExecInfo` some of what they point to.
+        if code.is_stateless || code.enqueues() {
+            for storage in shared.all() {
+                launch.reachable.push(held.push_mut(Held::Shared(storage)).views(queue.engine).0);
+            }
         }
+        if code.enqueues() {
+            let family = Family::new(queue, self.program.executables(queue.device())?, held)?;
+            return Ok(Work::Native(Box::new(move |event| family.run(launch, event))));
+        }
+        Ok(Work::Launch(launch, held))
+    }
+}
+
+pub(super) fn prepare(
+    queue: &Queue,
+    executable: &Arc<Executable>,
+    arguments: Vec<Argument>,
+    local: LocalMemory,
+    range: Range,
+) -> Result<Box<Launch>> {
+    let mut workspace = lock(&queue.context.scheduler.workspaces[queue.engine]);
+    let gpu = &queue.device().gpu;
+    match Launch::new(gpu, &mut workspace, executable.clone(), arguments, local.bytes, range) {
+        Ok(launch) => Ok(Box::new(launch)),
+        Err(batch::Error::System(_)) => Err(Error::MemObjectAllocationFailure),
+        Err(_) => Err(Error::OutOfResources),
     }
 }

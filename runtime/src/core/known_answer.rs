@@ -98,14 +98,11 @@ fn kernel(chip: Chip) -> Result<Kernel, isa::Error> {
         constants: vec![Constant::Value { argument: 1, dword: 0 }],
         local_id_dimensions: 1,
         surfaces: vec![Surface::Argument(0)],
-        samplers: Vec::new(),
         // Room for the idle lanes too, so that a wrong mask shows in the output.
         local_bytes: GROUP_ITEMS.next_multiple_of(SIMD.into()) * 4,
-        scratch_bytes: 0,
-        spilled_bytes: 0,
-        private_bytes: 0,
         uses_barrier: true,
         queries_group: true,
+        ..Kernel::default()
     })
 }
 

@@ -8,6 +8,7 @@ use opencl_sys::{CL_MEM_USE_HOST_PTR, cl_mem_flags, cl_mem_properties};
 use super::context::Context;
 use super::image::Image;
 use super::mapping::Mapping;
+use super::pipe::Pipe;
 pub use super::storage::HostPointer;
 use super::storage::Storage;
 use crate::error::{Error, Result, require};
@@ -41,6 +42,7 @@ pub struct Memory {
     pub(super) mappings: Mutex<Vec<Mapping>>,
     /// Absent for a buffer.
     pub image: Option<Image>,
+    pub pipe: Option<Pipe>,
     pub parent: Option<Ref<Memory>>,
     pub context: Ref<Context>,
 }
@@ -56,23 +58,34 @@ impl Memory {
         size: usize,
         image: Option<Image>,
     ) -> Ref<Self> {
-        Object::new(Self {
-            storage: Arc::new(storage),
+        Object::new(Self { image, ..Self::of(request, Arc::new(storage), size) })
+    }
+
+    pub(super) fn of(request: Request, storage: Arc<Storage>, size: usize) -> Self {
+        Self {
+            storage,
             flags: request.flags,
             properties: request.properties.to_vec(),
             size,
             offset: 0,
             lent: request.lent(),
             mappings: Mutex::default(),
-            image,
+            image: None,
+            pipe: None,
             parent: None,
             context: request.context,
-        })
+        }
     }
 
     /// # Safety
     /// The request's host memory must have `size` bytes, and outlive the buffer if it is lent.
     pub unsafe fn buffer(request: Request, size: usize) -> Result<Ref<Self>> {
+        let shared = |lent: HostPointer| request.context.shared.find(lent.get().addr(), size);
+        // A surface starts on a dword.
+        if let Some((storage, offset)) = request.lent().and_then(shared).filter(|it| it.1 % 4 == 0)
+        {
+            return Ok(Object::new(Self { offset, ..Self::of(request, storage, size) }));
+        }
         let devices = &request.context.devices;
         // SAFETY: the caller's contract.
         let in_place =
@@ -96,11 +109,28 @@ impl Memory {
     }
 
     pub fn as_buffer(&self) -> Result<&Self> {
-        require(self.image.is_none(), Error::InvalidMemObject).map(|()| self)
+        require(self.image.is_none() && self.pipe.is_none(), Error::InvalidMemObject).map(|()| self)
     }
 
     pub fn as_image(&self) -> Result<&Image> {
         self.image.as_ref().ok_or(Error::InvalidMemObject)
+    }
+}
+
+/// Memory that must outlive a launch.
+#[derive(Clone)]
+pub enum Held {
+    Object(Ref<Memory>),
+    Shared(Arc<Storage>),
+}
+
+impl Held {
+    /// Where a device sees it, and where the CPU does.
+    pub fn views(&self, engine: usize) -> (Span, HostPointer) {
+        match self {
+            Self::Object(memory) => (memory.span(engine), memory.start()),
+            Self::Shared(storage) => (storage.spans[engine].clone(), storage.start),
+        }
     }
 }
 
@@ -122,6 +152,7 @@ impl Object<Memory> {
             lent: self.lent.map(|lent| lent.offset(bytes.start)),
             mappings: Mutex::default(),
             image,
+            pipe: None,
             parent: Some(self.clone()),
             context: self.context.clone(),
         })

@@ -16,7 +16,15 @@ pub const NAME: &str = "Cruller";
 pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
-pub const EXTENSIONS: &[&str] = &["cl_khr_icd"];
+pub const EXTENSIONS: &[&str] = &[
+    "cl_intel_device_attribute_query",
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_versioning",
+    "cl_khr_icd",
+    "cl_khr_pci_bus_info",
+    "cl_khr_suggested_local_work_size",
+];
 
 /// Applications name their caches of binaries after this, so it changes whenever generated code
 /// can.

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use cruller_gen::batch::{self, Executable};
 use cruller_gen::compiler::{Header, Job, Refusal, Source};
+use cruller_gen::program::Signature;
 use cruller_gen::program::binary::{Binary, Contents};
 use opencl_sys::*;
 
@@ -239,7 +240,14 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let builds = self.loaded_builds()?;
         let names = first_executables(&builds)?.iter();
-        Ok(names.map(|executable| executable.kernel.signature.name.clone()).collect())
+        let signatures = names.map(|executable| &executable.kernel.signature);
+        Ok(signatures.filter(|it| !it.is_block).map(|it| it.name.clone()).collect())
+    }
+
+    /// Every kernel that is built for a device, blocks included.
+    pub fn executables(&self, device: &Ref<Device>) -> Result<Vec<Arc<Executable>>> {
+        let executables = self.loaded_builds()?[self.index_of(device)?].executables.clone();
+        executables.ok_or(Error::InvalidProgramExecutable)
     }
 
     pub fn offers_argument_info(&self) -> bool {
@@ -253,7 +261,8 @@ impl Program {
         first_executables(&builds)?;
         let find = |build: &Build| {
             let mut kernels = build.executables.iter().flatten();
-            kernels.find(|found| found.kernel.signature.name.as_bytes() == name).cloned()
+            let is_wanted = |it: &Signature| !it.is_block && it.name.as_bytes() == name;
+            kernels.find(|found| is_wanted(&found.kernel.signature)).cloned()
         };
         let executables: Vec<_> = builds.iter().map(find).collect();
         let first = executables.iter().flatten().next().ok_or(Error::InvalidKernelName)?;

@@ -89,6 +89,11 @@ impl Queue {
         Ok(old)
     }
 
+    /// Such a queue takes commands only from kernels.
+    pub fn is_on_device(&self) -> bool {
+        self.flags() & CL_QUEUE_ON_DEVICE != 0
+    }
+
     pub fn device(&self) -> &Ref<Device> {
         &self.context.devices[self.engine]
     }
@@ -101,6 +106,10 @@ impl Queue {
 }
 
 impl Object<Queue> {
+    pub fn make_default(self: &Ref<Queue>) {
+        lock(&self.context.default_queues)[self.engine] = Arc::downgrade(self);
+    }
+
     pub fn enqueue(
         self: &Ref<Queue>,
         command: cl_command_type,
@@ -108,6 +117,7 @@ impl Object<Queue> {
         wait_list: Vec<Ref<Event>>,
         blocking: bool,
     ) -> Result<Ref<Event>> {
+        require(!self.is_on_device(), Error::InvalidCommandQueue)?;
         let scheduler = &self.context.scheduler;
         scheduler.check_alive()?;
         if let Work::Native(_) = work {

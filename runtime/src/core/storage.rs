@@ -36,9 +36,9 @@ impl HostPointer {
 
 /// The bytes of a memory object and of those made from it. The CPU and every device see them
 /// coherently.
-pub(super) struct Storage {
+pub struct Storage {
     pub start: HostPointer,
-    pub write_maps: WriteMaps,
+    pub(super) write_maps: WriteMaps,
     /// One for each device of the context.
     pub spans: Vec<Span>,
     /// The pages, if several devices share them. They are unmapped after the spans have gone.
@@ -52,14 +52,18 @@ impl Storage {
 
     /// It starts on a page, and holds zeros.
     pub fn allocate(devices: &[Ref<Device>], size: usize) -> Result<Self> {
+        Self::allocate_in(devices, size, Zone::Any)
+    }
+
+    pub fn allocate_in(devices: &[Ref<Device>], size: usize, zone: Zone) -> Result<Self> {
         let allocate = || {
             if let [device] = devices {
-                let span = Buffer::allocate(&device.gpu, size as u64, Zone::Any).ok()?;
+                let span = Buffer::allocate(&device.gpu, size as u64, zone).ok()?;
                 return Some(Self::new(HostPointer::new(span.pointer().cast())?, vec![span]));
             }
             let (start, pages) = new_pages(size)?;
             // SAFETY: the storage keeps the pages.
-            let storage = unsafe { Self::in_place(devices, start, size) }?;
+            let storage = unsafe { Self::in_place(devices, start, size, zone) }?;
             Some(Self { _pages: Some(pages), ..storage })
         };
         allocate().ok_or(Error::MemObjectAllocationFailure)
@@ -73,15 +77,20 @@ impl Storage {
     pub unsafe fn lent(devices: &[Ref<Device>], start: HostPointer, size: usize) -> Option<Self> {
         let is_aligned = (start.get().addr() | size).is_multiple_of(CACHE_LINE_BYTES);
         // SAFETY: the caller's contract.
-        is_aligned.then(|| unsafe { Self::in_place(devices, start, size) })?
+        is_aligned.then(|| unsafe { Self::in_place(devices, start, size, Zone::Any) })?
     }
 
     /// # Safety
     /// The memory must outlive the storage.
-    unsafe fn in_place(devices: &[Ref<Device>], start: HostPointer, size: usize) -> Option<Self> {
+    unsafe fn in_place(
+        devices: &[Ref<Device>],
+        start: HostPointer,
+        size: usize,
+        zone: Zone,
+    ) -> Option<Self> {
         // SAFETY: the caller's contract; and a batch keeps its buffers' storage until it ends.
         let span = |device: &Ref<Device>| unsafe {
-            Buffer::of_host_memory(&device.gpu, start.get(), size as u64).ok()
+            Buffer::of_host_memory(&device.gpu, start.get(), size as u64, zone).ok()
         };
         Some(Self::new(start, devices.iter().map(span).collect::<Option<_>>()?))
     }

@@ -40,7 +40,7 @@ impl Place {
         Self { base, block, tiling: Tiling::Linear, _owner: None }
     }
 
-    pub(super) fn keeping(self, owner: Arc<dyn Send + Sync>) -> Self {
+    pub fn keeping(self, owner: Arc<dyn Send + Sync>) -> Self {
         Self { _owner: Some(owner), ..self }
     }
 

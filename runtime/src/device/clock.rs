@@ -52,6 +52,24 @@ impl Clock {
     }
 }
 
+/// Reads the host's clock that, like the GPU's, no time service steers.
+fn host_clock(
+    read: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int,
+) -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call writes one `timespec`.
+    unsafe { read(libc::CLOCK_MONOTONIC_RAW, &mut time) };
+    time.tv_sec as u64 * NANOSECONDS + time.tv_nsec as u64
+}
+
+pub fn host_time() -> u64 {
+    host_clock(libc::clock_gettime)
+}
+
+pub fn host_resolution() -> u64 {
+    host_clock(libc::clock_getres)
+}
+
 /// The count that ends in `low`, is not before `previous`, and is nearest to `elapsed` after it.
 fn extend(previous: u64, low: u32, elapsed: u64) -> u64 {
     let step = u64::from(low.wrapping_sub(previous as u32));

@@ -1,6 +1,6 @@
 //! A GPU as OpenCL sees it: its generation's descriptor, narrowed by the hardware at hand.
 
-mod clock;
+pub mod clock;
 mod descriptor;
 
 use std::io;
@@ -71,6 +71,11 @@ impl Device {
             *is_reopened = true;
         }
         Ok(())
+    }
+
+    /// Whether it can have memory at the CPU's address. The kernel may give less than the chip has.
+    pub fn shares_addresses(&self) -> bool {
+        self.gpu.model.chip.can_share_addresses() && self.gpu.address_space_bytes >= 1 << 47
     }
 
     /// Columns, rows, and slices or layers.

@@ -15,12 +15,17 @@ pub struct Ty<'m>(pub(super) LLVMTypeRef, pub(super) PhantomData<&'m ()>);
 pub enum Shape<'m> {
     Void,
     Integer(u32),
+    Half,
     Float,
     Double,
     /// Holds the address space.
     Pointer(u32),
-    /// OpenCL's `event_t`, which has a pointer's size.
-    Event,
+    /// An event or a pipe's reservation, which has a pointer's size.
+    Handle,
+    Queue,
+    Pipe {
+        is_written: bool,
+    },
     Image(ImageType, ImageAccess),
     Sampler,
     Vector(Ty<'m>, u32),
@@ -41,6 +46,7 @@ impl<'m> Ty<'m> {
             match LLVMGetTypeKind(raw) {
                 LLVMVoidTypeKind => Shape::Void,
                 LLVMIntegerTypeKind => Shape::Integer(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => Shape::Half,
                 LLVMFloatTypeKind => Shape::Float,
                 LLVMDoubleTypeKind => Shape::Double,
                 LLVMPointerTypeKind => Shape::Pointer(LLVMGetPointerAddressSpace(raw)),
@@ -61,7 +67,9 @@ impl<'m> Ty<'m> {
                     let numbers: Vec<_> =
                         numbers.map(|i| LLVMGetTargetExtTypeIntParam(raw, i)).collect();
                     match CStr::from_ptr(LLVMGetTargetExtTypeName(raw)).to_bytes() {
-                        b"spirv.Event" => Shape::Event,
+                        b"spirv.Event" | b"spirv.DeviceEvent" | b"spirv.ReserveId" => Shape::Handle,
+                        b"spirv.Queue" => Shape::Queue,
+                        b"spirv.Pipe" => Shape::Pipe { is_written: numbers == [1] },
                         b"spirv.Image" => image(&numbers).unwrap_or(Shape::Other),
                         b"spirv.Sampler" => Shape::Sampler,
                         _ => Shape::Other,
@@ -92,7 +100,8 @@ fn image<'m>(operands: &[u32]) -> Option<Shape<'m>> {
         (5, 0) => ImageType::Buffer,
         _ => return None,
     };
-    let access = [ImageAccess::ReadOnly, ImageAccess::WriteOnly].get(access as usize)?;
+    let access = [ImageAccess::ReadOnly, ImageAccess::WriteOnly, ImageAccess::ReadWrite]
+        .get(access as usize)?;
     Some(Shape::Image(image_type, *access))
 }
 

@@ -159,9 +159,9 @@ impl<'m> Value<'m> {
         fn element(raw: LLVMIsAConstant, index: usize) -> Option<Self> {
             Self::from_raw(LLVMGetAggregateElement(raw, index as u32))
         }
-        /// The bits of a `float` or a `double`. Going through a double would change a signalling NaN.
+        /// The bits of a float. Going through a double would change a signalling NaN.
         fn float_bits(raw: LLVMIsAConstantFP) -> u64 {
-            let bits = if matches!(Self::new(raw).ty().shape(), Shape::Double) { 64 } else { 32 };
+            let bits = match Self::new(raw).ty().shape() { Shape::Half => 16, Shape::Double => 64, _ => 32 };
             let word = LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(raw)), bits);
             LLVMConstIntGetZExtValue(LLVMConstBitCast(raw, word))
         }

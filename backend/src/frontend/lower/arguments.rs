@@ -2,7 +2,7 @@
 
 use crate::ir::{Space, Type, Value};
 use cruller_gen::program::{ArgumentKind, Constant, MAX_TYPE_ALIGNMENT, Surface};
-use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMLoad};
+use llvm_sys::LLVMOpcode::{LLVMAddrSpaceCast, LLVMGetElementPtr, LLVMLoad};
 
 use super::bits::BitString;
 use super::memory::{Place, offset_terms};
@@ -14,7 +14,9 @@ impl<'m> Lowering<'_, 'm> {
     pub(super) fn arguments(&mut self, kernel: llvm::Value<'m>) -> Result<()> {
         for (argument, parameter) in (0..).zip(kernel.parameters()) {
             let scalars = match self.kernel.info.signature.arguments[usize::from(argument)].kind {
-                ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer => {
+                ArgumentKind::GlobalBuffer
+                | ArgumentKind::ConstantBuffer
+                | ArgumentKind::Pipe { .. } => {
                     vec![
                         self.build.wide_input(|half| {
                             Constant::Address(Surface::Argument(argument), half)
@@ -27,6 +29,9 @@ impl<'m> Lowering<'_, 'm> {
                 }
                 ArgumentKind::Image(..) | ArgumentKind::Sampler => {
                     vec![image::name_of_argument(argument)]
+                }
+                ArgumentKind::Queue => {
+                    self.read_argument(argument, 0, &[Leaf::whole(Type::I64, 0)])
                 }
                 ArgumentKind::Value { .. } if kernel.by_value_type(argument.into()).is_none() => {
                     self.read_argument(argument, 0, &leaves(self.layout, parameter.ty())?)
@@ -60,6 +65,7 @@ impl<'m> Lowering<'_, 'm> {
         for user in pointer.users() {
             match user.opcode()? {
                 LLVMLoad if offset < size => {}
+                LLVMAddrSpaceCast => views.extend(self.views(user, offset, size)?),
                 LLVMGetElementPtr
                     if let (step, variable) = offset_terms(self.layout, user)
                         && variable.is_empty() =>
@@ -82,7 +88,7 @@ impl<'m> Lowering<'_, 'm> {
         let (pointer, values) =
             (Space::Private.pointer(offset), self.read_argument(argument, 0, &dwords));
         if !values.is_empty() {
-            self.write(Place { space: Space::Private, pointer, alignment }, &values);
+            self.write(Place::within(Space::Private, pointer, alignment), &values);
         }
         Ok(pointer)
     }

@@ -1,11 +1,11 @@
-//! The layout of variables, and the bytes of the program's constants.
+//! The layout of variables, and the bytes of the program's constants and variables.
 
 use cruller_gen::program::Data;
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::LLVMValueKind::*;
 use rustc_hash::FxHashMap;
 
-use super::memory::offset_terms;
+use super::memory::{GLOBAL, offset_terms};
 use super::{Error, Result, unsupported};
 use crate::frontend::llvm::{Layout, Shape, Value};
 
@@ -55,7 +55,10 @@ impl<'m> DataBuilder<'m> {
         let contents =
             variable.initializer().ok_or_else(|| Error::UndefinedVariable(variable.name()))?;
         let mut extent = self.data.bytes.len() as u32;
-        let offset = allocate_variable(self.layout, &mut extent, variable, "constant")?;
+        let offset = allocate_variable(self.layout, &mut extent, variable, "global and constant")?;
+        if matches!(variable.ty().shape(), Shape::Pointer(GLOBAL)) {
+            self.data.variable_bytes += extent - offset;
+        }
         self.data.bytes.resize(extent as usize, 0);
         self.offsets.insert(variable, offset);
         self.write(contents, offset as usize)?;
@@ -67,7 +70,9 @@ impl<'m> DataBuilder<'m> {
         let bits = match (ty.shape(), constant.as_integer()) {
             _ if constant.is_zero() || constant.is_undefined() => return Ok(()),
             (_, Some((_, bits))) => bits,
-            (Shape::Float | Shape::Double, _) if constant.kind() == LLVMConstantFPValueKind => {
+            (Shape::Half | Shape::Float | Shape::Double, _)
+                if constant.kind() == LLVMConstantFPValueKind =>
+            {
                 constant.float_bits()
             }
             (Shape::Pointer(_) | Shape::Integer(64), _) => {
@@ -95,6 +100,8 @@ impl<'m> DataBuilder<'m> {
     fn address(&mut self, constant: Value<'m>) -> Result<(bool, u64)> {
         match (constant.opcode(), constant.as_integer()) {
             _ if constant.is_zero() => Ok((false, 0)),
+            // Only a block holds one, and it is called directly.
+            _ if constant.kind() == LLVMFunctionValueKind => Ok((false, 0)),
             _ if constant.kind() == LLVMGlobalVariableValueKind => {
                 Ok((true, self.place(constant)?.into()))
             }

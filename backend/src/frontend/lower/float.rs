@@ -52,8 +52,13 @@ pub fn divide(build: &mut Builder, accuracy: Accuracy, a: Value, b: Value) -> Va
 
 /// Whether a float is in one of the classes that `llvm.is.fpclass` names by the bits of `classes`.
 pub fn is_in_class(build: &mut Builder, value: Value, classes: u64) -> Value {
-    let mut bits = build.top_dword(value);
-    let mut least_normal = f32::MIN_POSITIVE.to_bits();
+    let (mut bits, mut least_normal) = match value.ty() {
+        Type::I16 => {
+            let half = build.resize(value, Type::I32);
+            (build.shl(half, 16), u32::from(half::f16::MIN_POSITIVE.to_bits()) << 16)
+        }
+        _ => (build.top_dword(value), f32::MIN_POSITIVE.to_bits()),
+    };
     if value.ty() == Type::F64 {
         // All that matters of the low dword is whether it is zero.
         let [low, _] = build.unpack(value);

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use crate::ir::{Comparison, Op, Texel, Type, Value};
-use cruller_gen::program::{ArgumentKind, Constant, ImageFact, Sampler, Sampling};
+use cruller_gen::program::{ArgumentKind, Constant, ImageFact, Sampler, Sampling, Surface};
 
 use super::{Error, Lowering, Result, unsupported};
 use crate::frontend::llvm;
@@ -89,8 +89,15 @@ impl<'m> Lowering<'_, 'm> {
                         this.build.input(Constant::Sampling { argument })
                     }
                 }]),
-                (Some("facts"), []) => {
-                    let facts = [ImageFact::Width, ImageFact::HeightAndDepth, ImageFact::Format];
+                (Some("texels"), []) => Ok(vec![
+                    this.build
+                        .wide_input(|half| Constant::Address(Surface::Texels(argument), half)),
+                ]),
+                (Some(which @ ("facts" | "storage")), []) => {
+                    let facts = match which {
+                        "facts" => [ImageFact::Width, ImageFact::HeightAndDepth, ImageFact::Format],
+                        _ => [ImageFact::RowPitch, ImageFact::LayerRows, ImageFact::Packing],
+                    };
                     Ok(facts
                         .map(|fact| this.build.input(Constant::Image { argument, fact }))
                         .into())

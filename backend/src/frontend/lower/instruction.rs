@@ -7,7 +7,7 @@ use llvm_sys::LLVMOpcode::{self, *};
 use super::bits::BitString;
 use super::integer::{Sign, Width};
 use super::shape::{lane, leaves, member_range};
-use super::{Lowering, Result, SAMPLER_INITIALIZER, float, primitive, unsupported};
+use super::{Lowering, Result, SAMPLER_INITIALIZER, float, half, primitive, unsupported};
 use crate::frontend::float_modes::accuracy;
 use crate::frontend::llvm::{self, Shape};
 
@@ -58,21 +58,21 @@ impl<'m> Lowering<'_, 'm> {
             LLVMOr => self.plain(Op::Or, operands),
             LLVMXor => self.plain(Op::Xor, operands),
             LLVMSelect => self.plain(Op::Select, operands),
-            LLVMFNeg => self.plain(Op::Fneg, operands),
-            LLVMFAdd => self.plain(Op::Fadd, operands),
-            LLVMFMul => self.plain(Op::Fmul, operands),
-            LLVMFSub => self.by_lane(operands, |build, x| {
+            LLVMFNeg => self.float_operation(Op::Fneg, operands),
+            LLVMFAdd => self.float_operation(Op::Fadd, operands),
+            LLVMFMul => self.float_operation(Op::Fmul, operands),
+            LLVMFSub => self.by_float_lane(operands, |build, x| {
                 let negative = build.unary(Op::Fneg, x[1]);
                 build.fadd(x[0], negative)
             }),
-            LLVMFDiv => {
-                self.by_lane(operands, |build, x| float::divide(build, accuracy(inst), x[0], x[1]))
-            }
+            LLVMFDiv => self.by_float_lane(operands, |build, x| {
+                float::divide(build, accuracy(inst), x[0], x[1])
+            }),
             LLVMICmp => {
                 let (width, how) = (self.width(operands[0])?, inst.integer_predicate());
                 self.by_lane(operands, |build, x| width.compare(build, how, x[0], x[1]))
             }
-            LLVMFCmp => self.by_lane(operands, |build, x| {
+            LLVMFCmp => self.by_float_lane(operands, |build, x| {
                 float::compare(build, inst.float_predicate(), x[0], x[1])
             }),
             LLVMFreeze => {
@@ -163,7 +163,13 @@ impl<'m> Lowering<'_, 'm> {
         result: llvm::Value<'m>,
     ) -> Result<Vec<Value>> {
         let (from, to) = (self.width(source)?, self.width(result)?);
-        let float = lane(self.layout, result.ty())?.ty;
+        let (from_half, to_half) = (half::is_half(source), half::is_half(result));
+        let float = match lane(self.layout, result.ty())?.ty {
+            // An integer that a single must round is beyond the halves anyway.
+            _ if to_half && opcode != LLVMFPTrunc => Type::F32,
+            _ if to_half => lane(self.layout, source.ty())?.ty,
+            ty => ty,
+        };
         let to_float = |build: &mut Builder, op, value, sign| {
             let value = from.widen(build, value, sign);
             build.convert(op, value, float)
@@ -172,14 +178,18 @@ impl<'m> Lowering<'_, 'm> {
             let value = build.convert(op, value, to.working_type());
             to.narrow(build, value)
         };
-        self.by_lane(&[source], |build, x| match opcode {
-            LLVMSExt => from.sign_extend(build, x[0], to),
-            LLVMUIToFP => to_float(build, Op::UnsignedToFloat, x[0], Sign::Unsigned),
-            LLVMSIToFP => to_float(build, Op::SignedToFloat, x[0], Sign::Signed),
-            LLVMFPExt | LLVMFPTrunc => build.convert(Op::FloatToFloat, x[0], float),
-            LLVMFPToUI => from_float(build, Op::FloatToUnsigned, x[0]),
-            LLVMFPToSI => from_float(build, Op::FloatToSigned, x[0]),
-            _ => to.narrow(build, x[0]),
+        self.by_lane(&[source], |build, x| {
+            let x = if from_half { half::widen(build, x[0]) } else { x[0] };
+            let converted = match opcode {
+                LLVMSExt => from.sign_extend(build, x, to),
+                LLVMUIToFP => to_float(build, Op::UnsignedToFloat, x, Sign::Unsigned),
+                LLVMSIToFP => to_float(build, Op::SignedToFloat, x, Sign::Signed),
+                LLVMFPExt | LLVMFPTrunc => build.convert(Op::FloatToFloat, x, float),
+                LLVMFPToUI => from_float(build, Op::FloatToUnsigned, x),
+                LLVMFPToSI => from_float(build, Op::FloatToSigned, x),
+                _ => to.narrow(build, x),
+            };
+            if to_half { half::narrow(build, converted) } else { converted }
         })
     }
 

@@ -60,11 +60,13 @@ impl<'m> Lowering<'_, 'm> {
                 self.block_copy(call, name).map(|()| Vec::new())
             }
             ["canonicalize", _] => self.scalars(arguments[0]),
-            ["copysign", _] => self.by_lane(arguments, |build, x| build.copy_sign(x[0], x[1])),
-            ["sqrt", _] if accuracy(call) == Accuracy::Exact => {
-                self.plain(Op::ExactSqrt, arguments)
+            ["copysign", _] => {
+                self.by_float_lane(arguments, |build, x| build.copy_sign(x[0], x[1]))
             }
-            ["sqrt", _] => self.plain(Op::Sqrt, arguments),
+            ["sqrt", _] if accuracy(call) == Accuracy::Exact => {
+                self.float_operation(Op::ExactSqrt, arguments)
+            }
+            ["sqrt", _] => self.float_operation(Op::Sqrt, arguments),
             ["is", "fpclass", _] => self.by_lane(arguments, |build, x| {
                 float::is_in_class(
                     build,
@@ -80,7 +82,9 @@ impl<'m> Lowering<'_, 'm> {
                     if name == "fptosi" { LLVMOpcode::LLVMFPToSI } else { LLVMOpcode::LLVMFPToUI };
                 self.conversion(opcode, arguments[0], call)
             }
-            [name, _] if let Some(op) = float_operation(name) => self.plain(op, arguments),
+            [name, _] if let Some(op) = float_operation(name) => {
+                self.float_operation(op, arguments)
+            }
             ref words if let Some(&first) = arguments.first() => {
                 let width = self.width(first)?;
                 self.integer_intrinsic(call, words, width, arguments)

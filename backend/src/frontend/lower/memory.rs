@@ -7,6 +7,7 @@ use llvm_sys::LLVMOpcode;
 use super::bits::{BitString, as_integer};
 use super::integer::Width;
 use super::shape::{Leaf, lane, leaves};
+use super::spaces::Spaces;
 use super::{Error, Lowering, Result, data, unsupported};
 use crate::frontend::llvm::{self, Layout, Shape, Ty};
 
@@ -15,13 +16,20 @@ pub const PRIVATE: u32 = 0;
 pub const GLOBAL: u32 = 1;
 pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
+pub const GENERIC: u32 = 4;
 
 /// A pointer, with what an access through it needs to know.
 #[derive(Clone, Copy)]
 pub struct Place {
-    pub space: Space,
+    pub spaces: Spaces,
     pub pointer: Value,
     pub alignment: u32,
+}
+
+impl Place {
+    pub fn within(space: Space, pointer: Value, alignment: u32) -> Self {
+        Self { spaces: space.into(), pointer, alignment }
+    }
 }
 
 /// The bytes that a `getelementptr` adds: a constant, and indices that each have a stride.
@@ -74,13 +82,7 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     pub(super) fn place(&mut self, pointer: llvm::Value<'m>, alignment: u32) -> Result<Place> {
-        let space = match pointer.ty().shape() {
-            Shape::Pointer(PRIVATE) => Space::Private,
-            Shape::Pointer(GLOBAL | CONSTANT) => Space::Global,
-            Shape::Pointer(LOCAL) => Space::Local,
-            _ => return Err(Error::Type(pointer.ty().to_string())),
-        };
-        Ok(Place { space, pointer: self.scalar(pointer)?, alignment })
+        Ok(Place { spaces: self.spaces(pointer)?, pointer: self.scalar(pointer)?, alignment })
     }
 
     pub(super) fn advance(&mut self, place: Place, offset: u64) -> Place {
@@ -89,15 +91,11 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     pub(super) fn read(&mut self, place: Place, types: &[Type]) -> Vec<Value> {
-        self.build.emit(Op::Load(place.space, place.alignment), &[place.pointer], types).to_vec()
+        self.access(place, |space| Op::Load(space, place.alignment), &[], types)
     }
 
     pub(super) fn write(&mut self, place: Place, values: &[Value]) {
-        self.build.emit(
-            Op::Store(place.space, place.alignment),
-            &[&[place.pointer], values].concat(),
-            &[],
-        );
+        self.access(place, |space| Op::Store(space, place.alignment), values, &[]);
     }
 
     pub(super) fn private_variable(&mut self, alloca: llvm::Value<'m>) -> Result<Value> {
@@ -176,7 +174,7 @@ impl<'m> Lowering<'_, 'm> {
         let operands = inst.operands();
         let is_update = inst.opcode() == Some(LLVMOpcode::LLVMAtomicRMW);
         let atomic = match is_update.then(|| inst.atomic_operation()) {
-            _ if self.width(operands[1])?.0 != 32 => return unsupported(inst),
+            _ if !matches!(self.width(operands[1])?.0, 32 | 64) => return unsupported(inst),
             None => Atomic::CompareExchange,
             Some(LLVMAtomicRMWBinOpXchg) => Atomic::Exchange,
             Some(LLVMAtomicRMWBinOpAdd) => Atomic::Add,
@@ -191,16 +189,20 @@ impl<'m> Lowering<'_, 'm> {
             Some(_) => return unsupported(inst),
         };
         let place = self.place(operands[0], 4)?;
-        let mut arguments = vec![place.pointer];
+        let mut arguments = Vec::new();
         for &operand in &operands[1..] {
             arguments.extend(self.by_lane(&[operand], |build, x| as_integer(build, x[0]))?);
         }
-        let old = self.build.emit(Op::Atomic(place.space, atomic), &arguments, &[Type::I32])[0];
+        let ty = arguments[0].ty();
+        if ty == Type::I64 && place.spaces != Space::Global.into() {
+            return unsupported(inst);
+        }
+        let old = self.access(place, |space| Op::Atomic(space, atomic), &arguments, &[ty])[0];
         Ok(if is_update {
             let ty = self.types(inst)?[0];
             vec![self.build.convert(Op::Bitcast, old, ty)]
         } else {
-            vec![old, self.build.cmp(Comparison::Eq, old, arguments[1])]
+            vec![old, self.build.cmp(Comparison::Eq, old, arguments[0])]
         })
     }
 }

@@ -6,6 +6,7 @@ mod block_copy;
 mod control;
 mod data;
 mod float;
+mod half;
 mod image;
 mod instruction;
 mod integer;
@@ -16,9 +17,11 @@ mod printf;
 mod shape;
 mod signature;
 mod sources;
+mod spaces;
 mod subroutine;
 
-use crate::ir::{self, Builder, KernelInfo, Value};
+use crate::ir::{self, Builder, KernelInfo, Type, Value};
+use cruller_gen::chip::Chip;
 use cruller_gen::program::{Constant, Surface};
 use llvm_sys::LLVMValueKind::*;
 use rustc_hash::FxHashMap;
@@ -42,6 +45,10 @@ pub enum Error {
     TooLarge(&'static str),
     #[error("the argument '{0}' is too large to pass by value")]
     LargeArgument(String),
+    #[error("a sub-group cannot have {0} work-items, but only 8 or 16")]
+    SubGroupSize(u32),
+    #[error("kernels cannot enqueue others on this GPU")]
+    Enqueue,
     #[error("an image or a sampler cannot be traced to an argument or a declaration")]
     Unresolved,
     #[error("the program-scope sampler '{0}' can only be passed directly to a function")]
@@ -62,10 +69,12 @@ pub fn is_primitive(name: &str) -> bool {
 }
 
 /// Each kernel is followed by copies of its own of the functions that it calls.
-pub fn lower(module: &llvm::Module) -> std::result::Result<ir::Module, super::Error> {
+pub fn lower(module: &llvm::Module, chip: Chip) -> std::result::Result<ir::Module, super::Error> {
     let (mut data, mut functions) = (DataBuilder::new(module.layout()), Vec::new());
-    for kernel in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
-        lower_kernel(kernel, module.layout(), &mut data, &mut functions)
+    let kernels: Vec<_> =
+        module.functions().filter(|f| f.is_kernel() && !f.is_declaration()).collect();
+    for &kernel in &kernels {
+        lower_kernel(kernel, chip, &kernels, module.layout(), &mut data, &mut functions)
             .map_err(|error| super::Error::Lowering(kernel.name(), error))?;
     }
     Ok(ir::Module { functions, data: data.finish() })
@@ -73,6 +82,8 @@ pub fn lower(module: &llvm::Module) -> std::result::Result<ir::Module, super::Er
 
 fn lower_kernel<'m>(
     source: llvm::Value<'m>,
+    chip: Chip,
+    kernels: &[llvm::Value<'m>],
     layout: Layout<'m>,
     data: &mut DataBuilder<'m>,
     functions: &mut Vec<ir::Function>,
@@ -86,6 +97,7 @@ fn lower_kernel<'m>(
             ..KernelInfo::default()
         },
         values: FxHashMap::default(),
+        group_scratch: None,
         subroutines: Vec::new(),
         first_subroutine: position + 1,
     };
@@ -94,6 +106,8 @@ fn lower_kernel<'m>(
         let source = subroutine.map_or(source, |subroutine| subroutine.function);
         let mut lowering = Lowering {
             build: Builder::new(functions.push_mut(ir::Function::new(source.name()))),
+            chip,
+            kernels,
             layout,
             data,
             kernel: &mut kernel,
@@ -120,6 +134,8 @@ struct KernelState<'m> {
     info: KernelInfo,
     /// The scalars of each argument, instruction and local variable met so far.
     values: FxHashMap<llvm::Value<'m>, Vec<Value>>,
+    /// The local memory through which its sub-groups exchange values.
+    group_scratch: Option<Value>,
     subroutines: Vec<Subroutine<'m>>,
     /// Where those start in the module.
     first_subroutine: usize,
@@ -128,6 +144,9 @@ struct KernelState<'m> {
 /// The state of one function's translation.
 struct Lowering<'a, 'm> {
     build: Builder<'a>,
+    chip: Chip,
+    /// All of the program's.
+    kernels: &'a [llvm::Value<'m>],
     layout: Layout<'m>,
     data: &'a mut DataBuilder<'m>,
     kernel: &'a mut KernelState<'m>,
@@ -158,6 +177,11 @@ impl<'m> Lowering<'_, 'm> {
             },
             LLVMConstantFPValueKind => vec![Value::Const(leaves[0].ty, value.float_bits())],
             LLVMGlobalVariableValueKind => vec![self.variable(value)?],
+            // A kernel is enqueued by its position. No other function's address is ever followed.
+            LLVMFunctionValueKind => {
+                let position = self.kernels.iter().position(|&kernel| kernel == value);
+                vec![Value::Const(Type::I64, position.unwrap_or(0) as u64)]
+            }
             LLVMConstantExprValueKind => self.instruction(value)?,
             LLVMConstantArrayValueKind
             | LLVMConstantStructValueKind

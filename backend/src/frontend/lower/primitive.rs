@@ -1,9 +1,9 @@
 //! The functions through which libocl reaches our IR.
 
-use crate::ir::{Fence, Op, Type, Value};
-use cruller_gen::program::Constant;
+use crate::ir::{Fence, Op, Space, Type, Value};
+use cruller_gen::program::{Constant, Surface};
 
-use super::{Lowering, Result, image, unsupported};
+use super::{Error, Lowering, Result, data, image, unsupported};
 use crate::frontend::llvm;
 
 pub const PREFIX: &str = "__gen_";
@@ -26,6 +26,10 @@ fn operation(name: &str) -> Option<Op> {
         "fence_local" => Op::Fence(Fence::Local),
         "fence_all" => Op::Fence(Fence::All),
         "barrier" => Op::Barrier,
+        "lane" => Op::LaneId,
+        "width" | "narrow_width" => Op::Width,
+        "ballot" => Op::Ballot,
+        "shuffle" => Op::Shuffle,
         _ => return None,
     })
 }
@@ -47,13 +51,34 @@ impl<'m> Lowering<'_, 'm> {
             return self.image_primitive(call, name, arguments);
         }
         let Some(op) = operation(name) else {
-            return self
-                .work_item_query(name)
-                .map_or_else(|| unsupported(call), |value| Ok(vec![value]));
+            return Ok(vec![match name {
+                "tag" => self.tag(arguments[0])?,
+                "has_wide_atomics" => self.chip.facts().has_wide_atomics.into(),
+                "group_scratch" => self.group_scratch()?,
+                "children" if !self.chip.can_enqueue() => return Err(Error::Enqueue),
+                "children" => {
+                    self.build.wide_input(|half| Constant::Address(Surface::Children, half))
+                }
+                // Between a handle, such as a pipe, and its bits.
+                _ if name.starts_with("cast_") => self.scalar(arguments[0])?,
+                _ => self.work_item_query(name).map_or_else(|| unsupported(call), Ok)?,
+            }]);
         };
+        self.kernel.info.queries_group |= op == Op::Width;
+        self.kernel.info.prefers_narrow |= name == "narrow_width";
         let arguments =
             arguments.iter().map(|&argument| self.scalar(argument)).collect::<Result<Vec<_>>>()?;
         Ok(self.build.emit(op, &arguments, &self.types(call)?).to_vec())
+    }
+
+    fn group_scratch(&mut self) -> Result<Value> {
+        /// A qword for each sub-group of the largest work-group.
+        const BYTES: u64 = 256;
+        if let Some(known) = self.kernel.group_scratch {
+            return Ok(known);
+        }
+        let offset = data::allocate(&mut self.kernel.info.local_bytes, BYTES, 8, "local")?;
+        Ok(*self.kernel.group_scratch.insert(Space::Local.pointer(offset)))
     }
 
     /// Answers a name such as `global_id_0`.
@@ -62,16 +87,22 @@ impl<'m> Lowering<'_, 'm> {
         let dimension = dimension.parse().ok().filter(|&dimension: &u8| dimension < 3)?;
         self.kernel.info.queries_group |= !query.starts_with("global_");
         let build = &mut self.build;
-        let required =
-            self.kernel.info.signature.required_local_size.map(|size| size[usize::from(dimension)]);
-        let local_size =
-            required.map_or_else(|| build.input(Constant::LocalSize(dimension)), Value::from);
+        let signature = &self.kernel.info.signature;
+        let required = signature.required_local_size.map(|size| size[usize::from(dimension)]);
+        let mut size =
+            |constant, known: Option<u32>| known.map_or_else(|| build.input(constant), Value::from);
+        let enqueued_size = size(Constant::EnqueuedSize(dimension), required);
+        let local_size = size(
+            Constant::LocalSize(dimension),
+            required.filter(|&size| size == 1 || !signature.allows_uneven_groups),
+        );
         let mut read = |op| build.value(op, &[], Type::I32);
         let mut local_id =
             || if required == Some(1) { Value::from(0) } else { read(Op::LocalId(dimension)) };
         let (first, within_walker): (Option<fn(_, _) -> _>, _) = match query {
             "local_id" => (None, local_id()),
             "local_size" => (None, local_size),
+            "enqueued_local_size" => (None, enqueued_size),
             "global_size" => (Some(Constant::GlobalSize), 0.into()),
             "global_offset" => (Some(Constant::GlobalOffset), 0.into()),
             "num_groups" => (Some(Constant::GroupCount), 0.into()),

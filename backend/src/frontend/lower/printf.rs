@@ -5,6 +5,7 @@ use cruller_gen::program::printf::{CAPACITY, RECORDS_OFFSET, Shape};
 use cruller_gen::program::{Constant, Surface};
 
 use super::bits::BitString;
+use super::half::is_half;
 use super::memory::Place;
 use super::shape::{Leaf, lane};
 use super::{Lowering, Result};
@@ -34,7 +35,7 @@ impl<'m> Lowering<'_, 'm> {
         let offset = build.add(start, RECORDS_OFFSET);
         let offset = build.resize(offset, Type::I64);
         let pointer = build.binary(Op::PtrAdd, buffer, offset);
-        self.write(Place { space: Space::Global, pointer, alignment: 4 }, &record);
+        self.write(Place::within(Space::Global, pointer, 4), &record);
         self.build.exit(Exit::Jump(Edge::to(after)));
 
         self.build.block = after;
@@ -48,7 +49,7 @@ impl<'m> Lowering<'_, 'm> {
             let (Ok(lanes), bits) = (scalars.len().try_into(), leaf.bits as u8) else {
                 return super::unsupported(argument);
             };
-            let shape = Shape { is_float: leaf.ty.is_float(), bits, lanes };
+            let shape = Shape { is_float: leaf.ty.is_float() || is_half(argument), bits, lanes };
             dwords.push(shape.pack().into());
             let form = vec![Leaf::whole(Type::I32, 0); shape.lane_dwords()];
             for scalar in scalars {

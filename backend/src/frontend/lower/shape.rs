@@ -39,9 +39,16 @@ impl Leaf {
 pub fn leaves<'m>(layout: Layout<'m>, ty: Ty<'m>) -> Result<Vec<Leaf>> {
     Ok(match ty.shape() {
         Shape::Void => Vec::new(),
+        // Arithmetic widens it to a single, and rounds the result.
+        Shape::Half => vec![Leaf::whole(Type::I16, 0)],
         Shape::Float => vec![Leaf::whole(Type::F32, 0)],
         Shape::Double => vec![Leaf::whole(Type::F64, 0)],
-        Shape::Pointer(_) | Shape::Event | Shape::Image(..) | Shape::Sampler => {
+        Shape::Pointer(_)
+        | Shape::Handle
+        | Shape::Queue
+        | Shape::Pipe { .. }
+        | Shape::Image(..)
+        | Shape::Sampler => {
             vec![Leaf::whole(Type::I64, 0)]
         }
         Shape::Integer(bits @ ..=64) => vec![Leaf::integer(bits, 0)],

@@ -1,8 +1,9 @@
 //! What clang's metadata says about a kernel.
 
+use cruller_gen::language::SUB_GROUP_SIZES;
 use cruller_gen::program::{Argument, ArgumentKind, Signature};
 
-use super::memory::{CONSTANT, GLOBAL, LOCAL};
+use super::memory::{CONSTANT, GENERIC, GLOBAL, LOCAL};
 use super::{Error, Result};
 use crate::frontend::llvm::{Layout, Shape, Value};
 
@@ -19,11 +20,13 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
         let has = |qualifier| text(&qualifiers).split(' ').any(|word| word == qualifier);
         let ty = kernel.by_value_type(index).unwrap_or(parameter.ty());
         let kind = match ty.shape() {
-            Shape::Pointer(GLOBAL) => ArgumentKind::GlobalBuffer,
+            Shape::Pointer(GLOBAL | GENERIC) => ArgumentKind::GlobalBuffer,
             Shape::Pointer(CONSTANT) => ArgumentKind::ConstantBuffer,
             Shape::Pointer(LOCAL) => ArgumentKind::LocalBuffer,
             Shape::Image(image_type, access) => ArgumentKind::Image(image_type, access),
             Shape::Sampler => ArgumentKind::Sampler,
+            Shape::Pipe { is_written } => ArgumentKind::Pipe { is_written },
+            Shape::Queue => ArgumentKind::Queue,
             Shape::Pointer(_) | Shape::Other => return Err(Error::Type(text(&type_names))),
             _ if layout.size(ty) > MAX_ARGUMENT_BYTES => {
                 return Err(Error::LargeArgument(text(&names)));
@@ -42,6 +45,14 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
     let sizes = ["reqd_work_group_size", "work_group_size_hint"]
         .into_iter()
         .filter_map(|name| size(kernel, name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
+    let sub_group =
+        kernel.metadata("intel_reqd_sub_group_size").and_then(|it| it.first()?.as_integer());
+    let sub_group = sub_group.map(|(_, size)| size as u32);
+    if let Some(size) = sub_group.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
+        return Err(Error::SubGroupSize(size));
+    }
+    let sizes = sizes.chain(sub_group.map(|size| format!("intel_reqd_sub_group_size({size})")));
+    let first = kernel.parameters().first().map(|parameter| parameter.ty().shape());
     Ok(Signature {
         name: kernel.name(),
         arguments: kernel
@@ -51,6 +62,11 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
             .map(argument)
             .collect::<Result<_>>()?,
         required_local_size: size(kernel, "reqd_work_group_size"),
+        required_sub_group_size: sub_group,
+        allows_uneven_groups: kernel
+            .text_attribute("uniform-work-group-size")
+            .is_none_or(|it| it == "false"),
+        is_block: matches!(first, Some(Shape::Pointer(GENERIC))),
         attributes: sizes.chain(vector_type_hint(kernel)).collect::<Vec<_>>().join(" "),
     })
 }

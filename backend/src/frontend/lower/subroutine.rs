@@ -1,7 +1,7 @@
 //! Functions that stay out of line. With no recursion, each has one fixed place in private memory,
 //! through which its arguments and then its results pass.
 
-use cruller_gen::program::{ArgumentKind, Constant, MAX_TYPE_ALIGNMENT, Surface};
+use cruller_gen::program::{Constant, MAX_TYPE_ALIGNMENT, Surface};
 
 use crate::ir::{Op, Space, Type, Value};
 
@@ -36,7 +36,7 @@ impl<'m> Lowering<'_, 'm> {
         let size = arguments.sum::<Result<u64>>()?.max(bytes(function.result_type())?);
         let offset = data::allocate(&mut self.kernel.info.private_bytes, size, 4, "private")?;
         let pointer = Space::Private.pointer(offset);
-        let exchange = Place { space: Space::Private, pointer, alignment: 4 };
+        let exchange = Place::within(Space::Private, pointer, 4);
         self.kernel.subroutines.push(Subroutine { function, exchange });
         Ok(self.kernel.subroutines.len() - 1)
     }
@@ -100,7 +100,7 @@ impl<'m> Lowering<'_, 'm> {
         let copy =
             Space::Private.pointer(data::allocate(extent, bytes, MAX_TYPE_ALIGNMENT, "private")?);
         let [to, from] =
-            [copy, original].map(|pointer| Place { space: Space::Private, pointer, alignment });
+            [copy, original].map(|pointer| Place::within(Space::Private, pointer, alignment));
         self.move_block(to, Source::Memory(from), Value::Const(Type::I64, bytes), false);
         Ok(copy)
     }
@@ -110,8 +110,7 @@ impl<'m> Lowering<'_, 'm> {
         let [source] = self.sources(parameter)[..] else { return None };
         let (_, position) = source.as_parameter()?;
         let kind = self.kernel.info.signature.arguments[position].kind;
-        let is_buffer = matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer);
-        is_buffer.then_some(Surface::Argument(position as u16))
+        kind.is_buffer().then_some(Surface::Argument(position as u16))
     }
 
     /// Leaves the operand of a `ret`, if it has one, where the caller looks for it.

@@ -2,7 +2,7 @@
 
 use cruller_gen::chip::{Chip, Generation, Workaround};
 use cruller_gen::isa::{
-    Instruction, Opcode, Predicate, Region, Register, Source, ThreadControl, Type,
+    Arf, Instruction, Opcode, Place, Predicate, Region, Register, Source, ThreadControl, Type,
 };
 
 use crate::machine::{GRF, Inst, Lanes, Operand, Role, View};
@@ -20,6 +20,7 @@ pub fn lower(
     let mut sources = inst.srcs.to_vec();
     match inst.role {
         Role::Undefine => return,
+        Role::Gather => return gather(addresses, inst, code),
         Role::Send { split } => {
             sources = [0, split].iter().filter_map(|&first| inst.srcs.get(first).copied()).collect()
         }
@@ -57,6 +58,31 @@ pub fn lower(
             instruction.dst = dst.into();
         }
         code.push(instruction.in_half_doubles(chip.generation()));
+    }
+}
+
+/// Goes through `a0`, which has eight words on Gen7. Those of idle lanes must be valid too (Mesa's
+/// `generate_shuffle`).
+fn gather(addresses: &[u32], inst: &Inst, code: &mut Vec<Instruction>) {
+    let ([dst], [Operand::Virtual(values), Operand::Virtual(offsets)]) =
+        (&inst.dsts[..], &inst.srcs[..])
+    else {
+        unreachable!("a gather has one destination and two registers");
+    };
+    let start = (addresses[values.reg.0] + values.offset) as u16;
+    let pointers = Register::arf(Arf::Address, 0, 0, Type::UW).strided(1);
+    for lanes in Lanes::of(&inst.template).groups(8) {
+        let locate =
+            |operand: Operand| locate(addresses, operand.starting_at(lanes.first), lanes.count);
+        if lanes.masked {
+            code.push(Instruction::unary(Opcode::Mov, lanes.count, pointers, start).unmasked());
+        }
+        let offsets = locate(offsets.retyped(Type::UW).into());
+        code.push(lanes.apply(Instruction::binary(Opcode::Add, 1, pointers, offsets, start)));
+        let region = if lanes.masked { Region::PER_CHANNEL } else { Region::SCALAR };
+        let chosen = Register::new(Place::Indirect { address: 0, offset: 0 }, Type::D, region);
+        let dst = *locate(dst.operand).register().expect("a destination is a register");
+        code.push(lanes.apply(Instruction::unary(Opcode::Mov, 1, dst, chosen)));
     }
 }
 

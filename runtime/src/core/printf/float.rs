@@ -17,6 +17,7 @@ pub fn widen(lane: u64, bits: u8) -> Option<f64> {
             Some((f64::from(magnitude) * SMALLEST_SINGLE).copysign(single.into()))
         }
         32 => Some(single.into()),
+        16 => Some(half::f16::from_bits(lane as u16).to_f64_const()),
         _ => None,
     }
 }

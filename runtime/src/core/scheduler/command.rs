@@ -4,19 +4,22 @@ use cruller_gen::batch::Launch;
 use opencl_sys::CL_COMPLETE;
 
 use crate::core::event::Event;
-use crate::core::memory::Memory;
-use crate::error::Error;
+use crate::core::memory::Held;
+use crate::error::{Error, Result};
 use crate::object::Ref;
+
+pub type Job = Box<dyn FnOnce(&Event) -> Result<()> + Send>;
 
 pub enum Work {
     /// A command that only takes its place in the order.
     Nothing,
     /// Work for the CPU, done once all that it waits for has ended.
     Host(Box<dyn FnOnce() + Send>),
-    /// The same for a function of the application's, which may take any time.
-    Native(Box<dyn FnOnce() + Send>),
+    /// The same for work that may take any time: a function of the application's, or a kernel that
+    /// enqueues others.
+    Native(Job),
     /// A kernel, and the buffers that must outlive it.
-    Launch(Box<Launch>, Vec<Ref<Memory>>),
+    Launch(Box<Launch>, Vec<Held>),
 }
 
 pub struct Command {

@@ -11,7 +11,7 @@ use opencl_sys::CL_SUBMITTED;
 
 use super::command::{Command, Work};
 use crate::core::event::{Due, Event, Moment};
-use crate::core::memory::Memory;
+use crate::core::memory::Held;
 use crate::core::printf;
 use crate::object::Ref;
 
@@ -31,7 +31,7 @@ struct Member {
 struct Load {
     batch: Batch,
     members: Vec<Member>,
-    memory: Vec<Ref<Memory>>,
+    memory: Vec<Held>,
     /// When it is submitted at the latest.
     deadline: Instant,
 }
@@ -61,7 +61,7 @@ pub struct Engine {
 pub struct Claim {
     fence: Arc<Buffer>,
     printout: Option<Printout>,
-    memory: Vec<Ref<Memory>>,
+    memory: Vec<Held>,
 }
 
 impl Claim {

@@ -23,11 +23,14 @@ pub fn run(command: Command) -> (Ref<Event>, cl_int) {
     event.advance(CL_RUNNING, &mut due);
     event::call_back(due);
     event.stamp(Moment::Started);
-    if let Work::Host(work) | Work::Native(work) = work {
-        work();
+    let mut status = CL_COMPLETE;
+    match work {
+        Work::Host(work) => work(),
+        Work::Native(job) => status = job(&event).map_or_else(Error::code, |()| CL_COMPLETE),
+        Work::Nothing | Work::Launch(..) => {}
     }
     event.stamp(Moment::Ended);
-    (event, CL_COMPLETE)
+    (event, status)
 }
 
 /// The thread that runs a context's native kernels, one at a time. They cannot run on whichever

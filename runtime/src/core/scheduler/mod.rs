@@ -71,6 +71,12 @@ impl Scheduler {
         self.alarm.notify_all();
     }
 
+    pub fn tell(&self, message: &str) {
+        if let Some(notify) = &self.notify {
+            notify(message);
+        }
+    }
+
     pub fn check_alive(&self) -> Result<()> {
         require(!lock(&self.state).is_lost, Error::OutOfResources)
     }
@@ -202,9 +208,7 @@ impl Scheduler {
             self.signal(&mut state);
             let chores = std::mem::take(&mut state.chores);
             drop(state);
-            if let Some(notify) = &self.notify {
-                chores.messages.iter().for_each(|message| notify(message));
-            }
+            chores.messages.iter().for_each(|message| self.tell(message));
             event::call_back(chores.callbacks);
             drop((chores.spent_commands, chores.spent_events));
             for command in chores.host {
