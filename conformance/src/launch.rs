@@ -94,8 +94,7 @@ impl Launcher<'_> {
         fs::remove_file(&errors).context("remove", &errors)?;
         let timed_out = status.code() == Some(TIMED_OUT);
         let verdict = match reported.lines().next() {
-            // The address of the command that started a kernel differs from run to run.
-            Some(error) => Verdict::Fail(error[error.find("at kernel").unwrap_or(0)..].into()),
+            Some(error) => Verdict::Fail(symptom(error)),
             None if timed_out && left < self.timeout => return Ok(None),
             None if timed_out => Verdict::Fail("timed out".into()),
             None => (self.suite.judge)(&read(&log)?, status.success()),
@@ -106,6 +105,13 @@ impl Launcher<'_> {
         fs::write(&record, json).context("write", &record)?;
         Ok(Some(verdict))
     }
+}
+
+/// A simulator's error without the addresses of commands and objects, which differ from run to run.
+fn symptom(error: &str) -> String {
+    let is_address = |word: &str| word.starts_with("0x") && word.len() > "0x12345678,".len();
+    let words = error[error.find("at kernel").unwrap_or(0)..].split(' ');
+    Vec::from_iter(words.map(|word| if is_address(word) { "ADDRESS" } else { word })).join(" ")
 }
 
 /// LD_PRELOAD cannot quote a space or a colon, so it names the library by descriptor.

@@ -14,7 +14,8 @@ fn all_utests_pass(chip: Chip) -> Witness {
     let report = run.arg(built("utest_run")).arg("-a").env(simulator::NO_EXCUSES, "1").succeeds();
     assert_contains(report.lines().next().unwrap(), "Cruller");
     let cases = command(built("utest_run")).args(["-l", "a"]).succeeds().lines().count();
-    assert_contains(&report, &format!("  pass: {cases}\n  fail: 0\n"));
+    let passes = cases - assert_skipped_only_for(&report, absent_features(chip));
+    assert_contains(&report, &format!("  pass: {passes}\n  fail: 0\n"));
     witness
 }
 

@@ -8,14 +8,32 @@ use crate::support::*;
 const POCL_FAULTS: &[(&str, &str)] = &[
     ("link_with_options", "clLinkProgram returned -67"),
     ("printf_doubles", "is \"0.10000000149011612 inf\""),
+    ("printf_fills_its_buffer", " of 65536 elements differ"),
+    ("read_write_images_of_each_format", "writes of (10b1, 10dd): 48 of 96 elements differ"),
     ("printf_scalars", "is \"A [  B] text [te] 100%\""),
 ];
+
+const POCL_LACKS: &str = "__opencl_c_atomic_scope_all_devices __opencl_c_device_enqueue \
+    __opencl_c_generic_address_space __opencl_c_pipes \
+    __opencl_c_program_scope_global_variables __opencl_c_subgroups \
+    __opencl_c_work_group_collective_functions \
+    cl_intel_device_attribute_query cl_intel_required_subgroup_size \
+    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_long \
+    cl_intel_subgroups_short cl_khr_create_command_queue \
+    cl_khr_depth_images cl_khr_device_uuid cl_khr_extended_versioning \
+    cl_khr_fp16 cl_khr_icd cl_khr_image2d_from_buffer cl_khr_pci_bus_info \
+    cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
+    cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic \
+    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle \
+    cl_khr_subgroup_shuffle_relative cl_khr_subgroups \
+    cl_khr_suggested_local_work_size host_timer non_uniform_work_groups \
+    opencl_c_2_0";
 
 #[test]
 fn exactly_the_listed_utests_fail_on_pocl() {
     let report = on_pocl("utest_run").exits_with(1).stdout;
     assert_contains(report.lines().next().unwrap(), "PoCL");
-    assert_only_these_failed(&report, POCL_FAULTS);
+    assert_only_these_failed(&report, POCL_FAULTS, &Vec::from_iter(POCL_LACKS.split(' ')));
 }
 
 #[test]

@@ -5,14 +5,13 @@ use crate::support::*;
 pub const ICD: &str = "/etc/OpenCL/vendors/intel.icd";
 
 /// Cases that Intel's driver fails, and what they report. docs/testing.md has the evidence.
-const FAULTS: [(&str, &str); 19] = [
+const FAULTS: &[(&str, &str)] = &[
     ("buffer_copy_overlap", "the copy succeeded"),
     ("buffer_transfers_past_the_end", "reading past the end succeeded"),
     ("sub_buffer_misaligned", "a misaligned part succeeded"),
     ("kernel_argument_of_wrong_size", "a byte for a ushort succeeded"),
     ("destructors_run_newest_first", "3 of 4 elements differ"),
     ("native_kernel", "the status of a native kernel is -6"),
-    ("event_profiling", "are out of order"),
     ("undefined_function", "the status of the build is -42"),
     ("float_round_keeps_sign", "is 0.0, expected Float { value: -0.0"),
     ("math_double_special_functions", "tgamma(x) is inf, expected -inf, with x = -0e0"),
@@ -25,7 +24,12 @@ const FAULTS: [(&str, &str); 19] = [
     ("random_structured_13", "92 of 384 elements differ"),
     ("random_structured_20", "217 of 384 elements differ"),
     ("random_mixed_07", ": 6 of 384 elements differ"),
+    ("math_half_exact_functions", "fract(x, &f) is 1e0"),
+    ("generic_casts", "[0] is [1, "),
+    ("pipe_full_and_empty", "the number accepted is 0"),
 ];
+
+const LACKS: &[&str] = &["__opencl_c_device_enqueue", "cl_khr_extended_versioning", "opencl_c_2_0"];
 
 #[test]
 fn exactly_the_listed_utests_fail() {
@@ -39,7 +43,7 @@ fn exactly_the_listed_utests_fail() {
         .exits_with(1)
         .stdout;
     assert_contains(report.lines().next().unwrap(), "NEO");
-    assert_only_these_failed(&report, &FAULTS);
+    assert_only_these_failed(&report, FAULTS, LACKS);
 }
 
 #[test]

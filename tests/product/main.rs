@@ -15,6 +15,7 @@ mod installation;
 mod intel;
 mod mesa;
 mod piglit;
+mod reference;
 mod run;
 mod runtime;
 mod shared_functions;

@@ -1,5 +1,6 @@
 //! Finding and running the built executables.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,16 +49,37 @@ pub fn case_count() -> usize {
     command(built("utest_run")).arg("-l").succeeds().lines().count()
 }
 
-/// Checks that `utest_run` failed exactly these cases, each with its symptom.
+/// What the unit tests may need, but Cruller does not offer on a chip.
+pub fn absent_features(chip: Chip) -> &'static [&'static str] {
+    match chip {
+        Chip::Ivb | Chip::Byt | Chip::Hsw => {
+            &["__opencl_c_device_enqueue", "cl_khr_fp16", "coarse_grained_svm", "opencl_c_2_0"]
+        }
+        Chip::Chv | Chip::Ehl => &["coarse_grained_svm"],
+        _ => &[],
+    }
+}
+
+/// Checks that `utest_run` skipped cases for want of exactly these features. Returns how many.
 #[track_caller]
-pub fn assert_only_these_failed(report: &str, faults: &[(&str, &str)]) {
+pub fn assert_skipped_only_for(report: &str, absent: &[&str]) -> usize {
+    let skips = report.lines().filter_map(|line| line.split_once("[SKIPPED] needs "));
+    let reasons: Vec<_> = skips.map(|(_, reason)| reason).collect();
+    assert_eq!(BTreeSet::from_iter(&reasons), BTreeSet::from_iter(absent));
+    reasons.len()
+}
+
+/// Checks that `utest_run` failed exactly these cases, each with its symptom, and passed all others
+/// that need none of the `absent` features.
+#[track_caller]
+pub fn assert_only_these_failed(report: &str, faults: &[(&str, &str)], absent: &[&str]) {
     for (case, symptom) in faults {
         let details = report.split_once(&format!("\n{case}()    [FAILED]\n"));
         let (_, details) = details.unwrap_or_else(|| panic!("{case} did not fail:\n{report}"));
         let details: Vec<_> = details.lines().take_while(|line| line.starts_with(' ')).collect();
         assert_contains(&details.join("\n"), symptom);
     }
-    let passes = case_count() - faults.len();
+    let passes = case_count() - faults.len() - assert_skipped_only_for(report, absent);
     assert_contains(report, &format!("  pass: {passes}\n  fail: {}\n", faults.len()));
 }
 

@@ -39,6 +39,20 @@ fn a_wrong_result_is_shown_and_sets_the_status() {
 }
 
 #[test]
+fn a_case_that_the_device_cannot_run_is_no_pass() {
+    let report = utest_run(&["vector_add", "pipe_queries"]).succeeds();
+    assert_contains(&report, "\npipe_queries()    [SKIPPED] needs __opencl_c_pipes\n");
+    assert_contains(&report, "  run: 1\n  pass: 1\n  fail: 0\n  skip: 1\n");
+    utest_run(&["pipe_queries"]).complains(2, "can run none");
+}
+
+#[test]
+fn an_extension_without_a_case_is_a_failure() {
+    let report = utest_run(&["everything_advertised_has_a_case"]).exits_with(1).stdout;
+    assert_contains(&report, "\"cl_khr_command_buffer\"");
+}
+
+#[test]
 fn the_lists_add_up_and_need_no_device() {
     let list = |arguments| utest_run(arguments).env("OCL_ICD_VENDORS", "/dev/null").succeeds();
     let (sound, troubled, all) = (list(&["-l"]), list(&["-l", "i"]), list(&["-la"]));

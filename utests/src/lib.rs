@@ -7,6 +7,7 @@ mod cases;
 pub mod check;
 pub mod cl;
 pub mod demo;
+mod features;
 pub mod inputs;
 pub mod portable;
 pub mod random;

@@ -2,11 +2,15 @@
 
 use crate::Outcome;
 use crate::cl::Gpu;
+use crate::features::Features;
 
 #[derive(Debug)]
 pub struct Case {
     pub name: &'static str,
     pub module: &'static str,
+    /// The optional [features](crate::features) that it tests, separated by spaces. It is skipped
+    /// on a device that lacks one.
+    pub needs: &'static str,
     /// Why the case is known to fail, which keeps it out of the default run.
     pub issue: Option<&'static str>,
     pub run: fn(&Gpu) -> Outcome,
@@ -14,24 +18,37 @@ pub struct Case {
 
 inventory::collect!(Case);
 
-/// Registers a case: `case!(function)`, `case!(name = closure)` or `case!(function, issue: "why")`.
+impl Case {
+    pub fn needs(&self) -> impl Iterator<Item = &'static str> {
+        self.needs.split_whitespace()
+    }
+
+    /// The first of its needs that a device does not meet.
+    pub fn lacks(&self, offered: &Features) -> Option<&'static str> {
+        self.needs().find(|&name| !offered.contains(name))
+    }
+}
+
+/// Registers a case: `case!(function)` or `case!(name = closure)`. Then may come
+/// `needs: "feature feature"`, and `issue: "why"`.
 macro_rules! case {
-    ($name:ident) => {
-        case!($name = $name);
+    ($name:ident $(, $($rest:tt)*)?) => {
+        case!($name = $name $(, $($rest)*)?);
     };
-    ($name:ident = $run:expr) => {
-        case!(@ $name, $run, None);
-    };
-    ($name:ident, issue: $issue:literal) => {
-        case!(@ $name, $name, Some($issue));
-    };
-    (@ $name:ident, $run:expr, $issue:expr) => {
+    ($name:ident = $run:expr $(, needs: $needs:expr)? $(, issue: $issue:expr)?) => {
         inventory::submit!($crate::registry::Case {
             name: stringify!($name),
             module: module_path!(),
-            issue: $issue,
+            needs: case!(@or "" $(, $needs)?),
+            issue: case!(@or None $(, Some($issue))?),
             run: $run,
         });
+    };
+    (@or $default:expr) => {
+        $default
+    };
+    (@or $default:expr, $given:expr) => {
+        $given
     };
 }
 

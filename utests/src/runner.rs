@@ -8,13 +8,13 @@ use std::{panic, thread};
 
 use crate::cl::Gpu;
 use crate::registry::{self, Case, Selection};
-use crate::{Failure, Outcome};
+use crate::{Failure, Outcome, features};
 use clap::{Parser, ValueEnum};
 use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_VERSION};
 
 /// Runs unit tests on the first OpenCL GPU, or else on the first device of any kind.
 ///
-/// The exit status is 0 if every case passed, 1 if one failed, and 2 if none could be run.
+/// The exit status is 0 if every case that ran passed, 1 if one failed, and 2 if none could be run.
 #[derive(Parser)]
 #[command(name = "utest_run")]
 struct Options {
@@ -78,12 +78,18 @@ fn run_case(gpu: &Gpu, case: &Case, alone: bool) -> bool {
     outcome.is_ok()
 }
 
-/// Returns the names of the cases that failed.
-fn run_cases(cases: &[&'static Case], jobs: usize) -> Outcome<Vec<&'static str>> {
-    let gpu = Gpu::open()?;
-    let (name, version) = (gpu.info(CL_DEVICE_NAME)?, gpu.info(CL_DEVICE_VERSION)?);
-    println!("device: {} ({})", name.text(), version.text().trim_end());
+/// Reports the cases that the device cannot run, and returns the others.
+fn runnable(gpu: &Gpu, cases: &[&'static Case]) -> Outcome<Vec<&'static Case>> {
+    let (offered, mut cases) = (features::offered(gpu)?, cases.to_vec());
+    cases.retain(|case| {
+        let report = |name: &&str| println!("{}()    [SKIPPED] needs {name}", case.name);
+        case.lacks(&offered).inspect(report).is_none()
+    });
+    Ok(cases)
+}
 
+/// Returns the names of the cases that failed.
+fn run_cases(gpu: Gpu, cases: &[&'static Case], jobs: usize) -> Outcome<Vec<&'static str>> {
     let waiting = Mutex::new(cases.iter());
     let work = |gpu: Gpu| -> Vec<_> {
         std::iter::from_fn(|| waiting.lock().expect("nothing panics under the lock").next())
@@ -110,11 +116,18 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn std::error::Error>> {
         print!("{names}");
         return Ok(ExitCode::SUCCESS);
     }
-    let failed = run_cases(&cases, options.jobs.get())?;
+    let gpu = Gpu::open()?;
+    let (name, version) = (gpu.info(CL_DEVICE_NAME)?, gpu.info(CL_DEVICE_VERSION)?);
+    println!("device: {} ({})", name.text(), version.text().trim_end());
+    let (chosen, cases) = (cases.len(), runnable(&gpu, &cases)?);
+    if cases.is_empty() {
+        return Err("the device can run none of these cases".into());
+    }
+    let failed = run_cases(gpu, &cases, options.jobs.get())?;
     let passes = cases.len() - failed.len();
     println!("\nsummary:\n----------");
     println!("  total: {}\n  run: {}", registered.len(), cases.len());
-    println!("  pass: {passes}\n  fail: {}", failed.len());
+    println!("  pass: {passes}\n  fail: {}\n  skip: {}", failed.len(), chosen - cases.len());
     println!("  pass rate: {:.6}", passes as f64 / cases.len() as f64);
     if failed.is_empty() {
         return Ok(ExitCode::SUCCESS);

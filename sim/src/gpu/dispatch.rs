@@ -10,6 +10,7 @@ use rand::rngs::SmallRng;
 use rand::{RngCore, SeedableRng};
 
 use super::clock::Clock;
+use super::grid::Grid;
 use super::kernels::Kernels;
 use super::schedule::{Executed, Resources};
 use super::{Memory, RenderState};
@@ -131,8 +132,7 @@ impl<'a> Dispatcher<'a> {
         };
         dispatch.check()?;
         dispatch.constants = dispatch.fetch_constants()?;
-        let range = dispatch.grid_range();
-        dispatch.groups = range.end.saturating_sub(range.start).try_into().unwrap_or(u64::MAX);
+        dispatch.groups = dispatch.grid().count();
         dispatch.seats = dispatch.launch().resident_groups(&self.parameters);
 
         let outcome = self.chip.run(&dispatch);
@@ -251,22 +251,12 @@ impl Dispatch<'_> {
             & u32::MAX >> (32 - walker.simd.lanes())
     }
 
-    /// Each counter starts at its start value, but rolls over to 0 (the same volume, 1.4.2.4.1).
-    /// So the groups are the tail of a whole grid: this gives where it starts and ends.
-    fn grid_range(&self) -> std::ops::Range<u128> {
-        let Walker { start_x, start_y, start_z, end_x, end_y, end_z, .. } = self.walker;
-        let position = |x: u32, y: u32, z: u32| {
-            (u128::from(z) * u128::from(end_y) + u128::from(y)) * u128::from(end_x) + u128::from(x)
-        };
-        let first_x = if start_y < end_y { start_x.min(end_x) } else { 0 };
-        position(first_x, start_y.min(end_y), start_z)..position(0, 0, end_z)
+    pub fn group(&self, ordinal: u64) -> Group {
+        Group { ordinal, id: self.grid().id(ordinal) }
     }
 
-    pub fn group(&self, ordinal: u64) -> Group {
-        let position = self.grid_range().start + u128::from(ordinal);
-        let (width, height) = (u128::from(self.walker.end_x), u128::from(self.walker.end_y));
-        let row = position / width;
-        Group { ordinal, id: [position % width, row % height, row / height].map(|id| id as u32) }
+    fn grid(&self) -> Grid {
+        Grid::new(self.config.generation(), &self.walker)
     }
 
     pub fn thread_id(&self, ordinal: u64, thread: u32) -> u32 {

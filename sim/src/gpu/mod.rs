@@ -4,6 +4,7 @@ mod clock;
 mod dispatch;
 mod engine;
 pub mod fetch;
+mod grid;
 mod group;
 mod kernels;
 mod memory;

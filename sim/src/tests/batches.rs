@@ -38,7 +38,7 @@ scenario!(masks_trim_the_right_and_bottom_threads, Passes, || {
     assert_eq!(lanes, 0x0c3c_0fff);
 });
 
-scenario!(group_counters_roll_over_to_zero, Passes, || {
+scenario!(group_counters_roll_over_to_their_start, Passes, || {
     let id = |dword: u16| Register::grf_at(4 * dword, Type::UD).scalar();
     let code = [
         Instruction::binary(Opcode::Shl, 8, register(2), id(6), 2u32),
@@ -48,7 +48,7 @@ scenario!(group_counters_roll_over_to_zero, Passes, || {
     ];
     let mut launch = Launch::new(code);
     (launch.walker.start_x, launch.walker.end_x, launch.walker.end_y) = (2, 3, 2);
-    assert_eq!(launch.run(8), [0, 0, 2, 0, 4, 5, 6, 0]);
+    assert_eq!(launch.run(8), [0, 0, 2, 0, 0, 0, 6, 0]);
 });
 
 scenario!(each_walker_and_kernel_is_recorded, Passes, || {

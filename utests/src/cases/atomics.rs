@@ -33,8 +33,10 @@ fn operations(gpu: &Gpu, name: &str, items: usize) -> Outcome {
     })
 }
 
-case!(atomic_global_operations = |gpu| operations(gpu, "global_operations", ITEMS));
-case!(atomic_local_operations = |gpu| operations(gpu, "local_operations", GROUP));
+case!(atomic_global_operations = |gpu| operations(gpu, "global_operations", ITEMS),
+    needs: "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics");
+case!(atomic_local_operations = |gpu| operations(gpu, "local_operations", GROUP),
+    needs: "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics");
 
 fn sorted(values: impl Iterator<Item = u32>) -> Vec<u32> {
     let mut values: Vec<_> = values.collect();

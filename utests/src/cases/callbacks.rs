@@ -89,7 +89,7 @@ fn destructors_run_newest_first(_: &Gpu) -> Outcome {
 
 case!(native_kernel = |gpu| native_kernel_between_launches(gpu, 0));
 
-case!(native_kernel_on_a_later_part, issue: "PoCL ignores the sub-buffer's offset");
+case!(native_kernel_on_a_later_part, needs: "native_kernels", issue: "PoCL ignores the sub-buffer's offset");
 fn native_kernel_on_a_later_part(gpu: &Gpu) -> Outcome {
     let bits: u32 = gpu.info(CL_DEVICE_MEM_BASE_ADDR_ALIGN)?.value()?;
     native_kernel_between_launches(gpu, bits as usize / 32)

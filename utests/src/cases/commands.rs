@@ -23,7 +23,7 @@ fn succeeds(what: &str, status: cl_int) -> Outcome {
     check::equal(&format!("the status of {what}"), status, CL_SUCCESS)
 }
 
-case!(out_of_order_queue_obeys_events_and_barriers);
+case!(out_of_order_queue_obeys_events_and_barriers, needs: "out_of_order_queues");
 fn out_of_order_queue_obeys_events_and_barriers(gpu: &Gpu) -> Outcome {
     let queue = Queue::new(gpu, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)?;
     let (steps, gate) = (Steps::new(gpu)?, Event::user(gpu)?);

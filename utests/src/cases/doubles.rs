@@ -132,7 +132,7 @@ fn double_divergent_loop(gpu: &Gpu) -> Outcome {
     })
 }
 
-case!(double_memory_spaces);
+case!(double_memory_spaces, needs: "cl_khr_fp64 __opencl_c_fp64");
 fn double_memory_spaces(gpu: &Gpu) -> Outcome {
     run(gpu, "memory_spaces", |values, item, uniform| {
         let (neighbour, table) = (item ^ 1, [0.1, -1e300, 5e-324]);

@@ -136,7 +136,7 @@ fn for_each_texel(gpu: &Gpu, kernel: &Kernel, from: &Image, to: &Image) -> Outco
     gpu.queue.launch(kernel, Range::new(to.shape.1), &[]).map(drop)
 }
 
-case!(image_writes);
+case!(image_writes, needs: "__opencl_c_images __opencl_c_3d_image_writes cl_khr_3d_image_writes");
 fn image_writes(gpu: &Gpu) -> Outcome {
     for (name, shape) in TYPES {
         let texels = random::<i16>(1, 4 * shape.all().texels());
@@ -173,22 +173,11 @@ fn image_buffer_wider_than_any_image(gpu: &Gpu) -> Outcome {
     )
 }
 
-fn has_extension(gpu: &Gpu, name: &str) -> Outcome<bool> {
-    Ok(gpu.info(CL_DEVICE_EXTENSIONS)?.text().split(' ').any(|listed| listed == name))
-}
-
-case!(image_2d_from_buffer_if_offered);
-fn image_2d_from_buffer_if_offered(gpu: &Gpu) -> Outcome {
-    let alignment = gpu.info(CL_DEVICE_IMAGE_PITCH_ALIGNMENT)?.value::<u32>()? as usize;
-    check::equal(
-        "the extension",
-        has_extension(gpu, "cl_khr_image2d_from_buffer")?,
-        alignment > 0,
-    )?;
-    match (PLANE.1[0] + 2).checked_next_multiple_of(alignment) {
-        Some(pitch) => negate_in_buffers(gpu, "negate_image2d_t", PLANE, pitch),
-        None => Ok(()),
-    }
+case!(image_2d_from_buffer, needs: "cl_khr_image2d_from_buffer");
+fn image_2d_from_buffer(gpu: &Gpu) -> Outcome {
+    let alignment = gpu.number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT)?;
+    check::ensure(alignment > 0, "there is no pitch alignment")?;
+    negate_in_buffers(gpu, "negate_image2d_t", PLANE, (PLANE.1[0] + 2).next_multiple_of(alignment))
 }
 
 case!(image_queries_in_a_kernel);
@@ -301,16 +290,13 @@ fn image_viewed_as_srgb_if_offered(gpu: &Gpu) -> Outcome {
     check::matching("the colours", &got, &want, |got, want| (got - want).abs() < 5e-3)
 }
 
-case!(image_depths_if_offered);
-fn image_depths_if_offered(gpu: &Gpu) -> Outcome {
+case!(image_depths, needs: "cl_khr_depth_images");
+fn image_depths(gpu: &Gpu) -> Outcome {
     const SOURCE: &str = "#pragma OPENCL EXTENSION cl_khr_depth_images : enable
         kernel void halve(read_only image2d_array_depth_t from, write_only image2d_depth_t to) {
             int2 at = (int2)(get_global_id(0), get_global_id(1));
             write_imagef(to, at, read_imagef(from, (int4)(at, 3, 0)) / 2);
         }";
-    if !has_extension(gpu, "cl_khr_depth_images")? {
-        return Ok(());
-    }
     let shape = Shape(PLANE.0, [PLANES.1[0], PLANES.1[1], 1]);
     let depths = random::<u16>(1, PLANES.all().texels());
     let from = Image::copy_of(gpu, (CL_DEPTH, CL_UNORM_INT16), PLANES, &depths)?;

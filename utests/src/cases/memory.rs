@@ -37,7 +37,7 @@ fn reinterpret_vectors(gpu: &Gpu) -> Outcome {
     })
 }
 
-case!(narrow_stores);
+case!(narrow_stores, needs: "cl_khr_byte_addressable_store");
 fn narrow_stores(gpu: &Gpu) -> Outcome {
     let (bytes, halves) = (gpu.output::<u8>(61)?, gpu.output::<u16>(61)?);
     gpu.run(&gpu.kernel(SOURCE, "narrow_stores")?, 61, &[&bytes, &halves])?;

@@ -23,10 +23,18 @@ fn captured(work: impl FnOnce() -> Outcome) -> io::Result<Outcome<String>> {
     io::read_to_string(file).map(|text| outcome.map(|()| text))
 }
 
-/// The lines that a kernel has printed by the time that its event completes.
 fn lines(gpu: &Gpu, name: &str, items: usize, arguments: &[&dyn Argument]) -> Outcome<Vec<String>> {
-    let kernel = gpu.kernel(SOURCE, name)?;
-    let text = captured(|| gpu.run(&kernel, items, arguments));
+    lines_of(gpu, &gpu.kernel(SOURCE, name)?, items, arguments)
+}
+
+/// The lines that a kernel has printed by the time that its event completes.
+pub fn lines_of(
+    gpu: &Gpu,
+    kernel: &Kernel,
+    items: usize,
+    arguments: &[&dyn Argument],
+) -> Outcome<Vec<String>> {
+    let text = captured(|| gpu.run(kernel, items, arguments));
     Ok(text.map_err(|error| Failure::Wrong(error.to_string()))??.lines().map(Into::into).collect())
 }
 

@@ -13,7 +13,7 @@ use super::commands::clSetCommandQueueProperty;
 use super::events::SOURCE;
 use super::prelude::*;
 
-const NONE: *mut c_void = null_mut();
+pub const NONE: *mut c_void = null_mut();
 
 /// Makes each call, and reports all that give another status than the one before their row. After
 /// `create` a call gets a place for its status, and after `enqueue` no wait list and no event.
@@ -41,6 +41,7 @@ macro_rules! statuses {
         if $function($($argument,)* &mut status).is_null() { status } else { CL_SUCCESS }
     }};
 }
+pub(super) use statuses;
 
 extern "C" fn idle(_: *mut c_void) {}
 extern "C" fn idle_callback(_: cl_event, _: cl_int, _: *mut c_void) {}

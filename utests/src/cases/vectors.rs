@@ -67,5 +67,5 @@ fn widths<T: Pod + From<i8> + PartialEq + Debug>(gpu: &Gpu, element: &str) -> Ou
 case!(char_vectors = |gpu| widths::<i8>(gpu, "char"));
 case!(short_vectors = |gpu| widths::<i16>(gpu, "short"));
 case!(int_vectors = |gpu| widths::<i32>(gpu, "int"));
-case!(long_vectors = |gpu| widths::<i64>(gpu, "long"));
+case!(long_vectors = |gpu| widths::<i64>(gpu, "long"), needs: "__opencl_c_int64");
 case!(float_vectors = |gpu| widths::<f32>(gpu, "float"));

@@ -44,7 +44,12 @@ unsafe extern "C" fn free_allocation(_: cl_mem, allocation: *mut c_void) {
 impl<T: Pod> Buffer<T> {
     /// # Safety
     /// `host` must be null, or hold `length` elements for as long as `flags` require.
-    unsafe fn create(gpu: &Gpu, flags: cl_mem_flags, length: usize, host: *mut T) -> Outcome<Self> {
+    pub(super) unsafe fn create(
+        gpu: &Gpu,
+        flags: cl_mem_flags,
+        length: usize,
+        host: *mut T,
+    ) -> Outcome<Self> {
         let (context, bytes) = (gpu.context.handle, length * size_of::<T>());
         // SAFETY: the caller's contract.
         let handle = unsafe { create!(clCreateBuffer(context, flags, bytes, host.cast())) }?;

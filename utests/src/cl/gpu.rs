@@ -58,8 +58,19 @@ impl Gpu {
         unsafe { info!(clGetDeviceInfo(self.context.device, name)) }
     }
 
+    /// The answer to a query for a number, of whichever width.
+    pub fn number(&self, name: cl_device_info) -> Outcome<usize> {
+        let answer = self.info(name)?;
+        answer.value::<u32>().map(|number| number as usize).or_else(|_| answer.value())
+    }
+
     pub fn kernel(&self, source: &str, name: &str) -> Outcome<Kernel> {
         self.kernel_with(source, "", name)
+    }
+
+    /// A kernel in OpenCL C 3.0.
+    pub fn kernel_3_0(&self, source: &str, name: &str) -> Outcome<Kernel> {
+        self.kernel_with(source, "-cl-std=CL3.0", name)
     }
 
     /// A new kernel object. Each source is built only once with the same options.

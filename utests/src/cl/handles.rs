@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 
-use super::{Buffer, Event, Gpu, Kernel, Program, Queue};
+use super::{Buffer, Event, Gpu, Kernel, Pipe, Program, Queue};
 
 impl Gpu {
     pub fn device(&self) -> cl_device_id {
@@ -24,4 +24,4 @@ macro_rules! handle_of {
     )*};
 }
 
-handle_of!(Buffer<T>: cl_mem, Event: cl_event, Kernel: cl_kernel, Program: cl_program, Queue: cl_command_queue);
+handle_of!(Buffer<T>: cl_mem, Event: cl_event, Kernel: cl_kernel, Pipe: cl_mem, Program: cl_program, Queue: cl_command_queue);

@@ -193,13 +193,6 @@ impl Gpu {
     }
 }
 
-/// Calls a function that enqueues a command, with no wait list and no event.
-macro_rules! enqueue {
-    ($function:ident($($argument:expr),*)) => {
-        call!($function($($argument,)* 0, null(), null_mut()))
-    };
-}
-
 impl Queue {
     pub fn read_image<T: Pod>(&self, image: &Image, region: Region) -> Outcome<Vec<T>> {
         let mut texels = vec![T::zeroed(); image.bytes(region).div_ceil(size_of::<T>())];

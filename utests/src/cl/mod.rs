@@ -18,6 +18,13 @@ macro_rules! create {
     }};
 }
 
+/// Calls a function that enqueues a command, with no wait list and no event.
+macro_rules! enqueue {
+    ($function:ident($($argument:expr),*)) => {
+        call!($function($($argument,)* 0, std::ptr::null(), std::ptr::null_mut()))
+    };
+}
+
 /// Calls a `clGet*Info` function for the size of its answer, then for the answer.
 macro_rules! info {
     ($function:ident($($argument:expr),*)) => {{
@@ -49,8 +56,11 @@ mod gpu;
 mod handles;
 mod image;
 mod link;
+mod optional;
+mod pipe;
 mod program;
 mod queue;
+mod svm;
 
 pub use buffer::{Buffer, HostMemory};
 use bytemuck::Pod;
@@ -58,8 +68,10 @@ pub use event::Event;
 pub use gpu::{Gpu, poison};
 pub use image::{Format, Image, Region, Sampler, Shape, Source};
 use opencl_sys::{CL_SUCCESS, cl_int};
+pub use pipe::Pipe;
 pub use program::{Argument, Kernel, Local, Null, Program};
 pub use queue::{Queue, Range};
+pub use svm::{Shared, SharedPointer};
 
 use crate::{Failure, Outcome};
 
@@ -74,6 +86,20 @@ impl Info {
     pub fn value<T: Pod>(&self) -> Outcome<T> {
         crate::check::equal("the size of a query's answer", self.0.len(), size_of::<T>())?;
         Ok(bytemuck::pod_read_unaligned(&self.0))
+    }
+
+    /// A list of `cl_name_version`.
+    pub fn versioned_names(&self) -> Vec<(String, u32)> {
+        let entry = |entry: &[u8; 68]| {
+            let (version, name) = entry.split_at(4);
+            let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+            (String::from_utf8_lossy(name).into(), bytemuck::pod_read_unaligned(version))
+        };
+        self.0.as_chunks().0.iter().map(entry).collect()
+    }
+
+    pub fn list<T: Pod>(&self) -> Vec<T> {
+        self.0.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
     }
 
     pub fn text(&self) -> String {

@@ -91,7 +91,7 @@ impl Program {
 
 pub struct Kernel {
     pub(super) handle: cl_kernel,
-    device: cl_device_id,
+    pub(super) device: cl_device_id,
 }
 
 release_with!(clReleaseKernel, Kernel);
@@ -103,9 +103,7 @@ impl Kernel {
     }
 
     pub fn set(&self, index: cl_uint, argument: &dyn Argument) -> Outcome {
-        let (size, value) = argument.size_and_value();
-        // SAFETY: the value is null, or borrowed from the argument.
-        unsafe { call!(clSetKernelArg(self.handle, index, size, value.cast())) }
+        argument.give_to(self, index)
     }
 
     pub fn set_all(&self, arguments: &[&dyn Argument]) -> Outcome {
@@ -131,6 +129,12 @@ impl Kernel {
 /// Something that can be passed to a kernel: plain data, a [`Buffer`], [`Local`] or [`Null`].
 pub trait Argument {
     fn size_and_value(&self) -> (usize, *const u8);
+
+    fn give_to(&self, kernel: &Kernel, index: cl_uint) -> Outcome {
+        let (size, value) = self.size_and_value();
+        // SAFETY: the value is null, or borrowed from the argument.
+        unsafe { call!(clSetKernelArg(kernel.handle, index, size, value.cast())) }
+    }
 }
 
 /// A number of bytes of local memory.

@@ -67,7 +67,11 @@ impl Queue {
         context: &Context,
         bits: cl_command_queue_properties,
     ) -> Outcome<Self> {
-        let list = [CL_QUEUE_PROPERTIES.into(), bits, 0];
+        Self::with_properties(context, &[CL_QUEUE_PROPERTIES.into(), bits])
+    }
+
+    pub(super) fn with_properties(context: &Context, pairs: &[u64]) -> Outcome<Self> {
+        let list = [pairs, &[0]].concat();
         // SAFETY: the handles are live, and the list ends in 0.
         let handle = unsafe {
             create!(clCreateCommandQueueWithProperties(

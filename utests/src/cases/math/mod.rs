@@ -2,11 +2,13 @@
 
 mod arguments;
 mod functions;
+mod halves;
 mod mpfr;
 mod real;
 mod relaxed;
 
 use functions::*;
+pub use halves::{Half, Rounding};
 use opencl_sys::{CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM, cl_device_fp_config};
 use real::Real;
 
@@ -20,11 +22,11 @@ fn evaluate<T: Real>(
     which: usize,
     arguments: &[[f64; 2]],
 ) -> Outcome<Vec<f64>> {
-    let real = T::NAME;
+    let (prelude, real) = (T::PRELUDE, T::NAME);
     let row = |(index, expression)| format!("case {index}: *out = ({expression}); break;\n");
     let rows: String = expressions.iter().enumerate().map(row).collect();
     let source = format!(
-        "kernel void evaluate(global {real} *out, global const {real}2 *in, uint row) {{
+        "{prelude}kernel void evaluate(global {real} *out, global const {real}2 *in, uint row) {{
             {real} x = in[get_global_id(0)].x, y = in[get_global_id(0)].y, f;
             int n = isnan(y) ? 0 : convert_int_sat(y), i;
             out += get_global_id(0);

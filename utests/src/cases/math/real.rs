@@ -1,4 +1,4 @@
-//! The two floating-point types, and how far a result is from the truth.
+//! The floating-point types, and how far a result is from the truth.
 
 use bytemuck::Pod;
 
@@ -9,6 +9,8 @@ pub trait Real: Pod + Into<f64> {
     const DIGITS: i32;
     /// Numbers are below 2 to this power.
     const LIMIT: i32;
+    /// What a program needs before it uses the type.
+    const PRELUDE: &str = "";
 
     fn nearest(value: &Number) -> Self;
     fn next_after(x: f64, y: f64) -> f64;
