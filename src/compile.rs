@@ -20,7 +20,7 @@ pub struct Options {
     /// The chip to compile for, given by name or PCI id (see `cruller devices`)
     #[arg(long, value_name = "CHIP", value_parser = devices::parse)]
     device: Model,
-    /// The OpenCL C source
+    /// The OpenCL C source, or a module of SPIR-V or SPIR
     file: PathBuf,
     /// Build options, as clBuildProgram takes them
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -45,7 +45,7 @@ pub fn compile(options: &Options) -> Result<(), Error> {
     let reply = ask_compiler(&Request {
         chip: options.device.chip,
         simd: options.simd,
-        job: Job::Build(Source::named(file.to_string_lossy(), text)),
+        job: Job::Build(Source::of_file(file.to_string_lossy(), text)),
         options: options.options.as_deref().unwrap_or_default().as_bytes().to_vec(),
         directory: env::current_dir().context("find", "the current directory")?.into(),
     })?;

@@ -140,7 +140,7 @@ fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<
         // The front end differs only for chips that flush denormals.
         chip: Chip::Skl,
         simd: None,
-        job: Job::Build(Source::named(file.to_string_lossy(), fs::read(file)?)),
+        job: Job::Build(Source::of_file(file.to_string_lossy(), fs::read(file)?)),
         options: options.join(" ".as_ref()).as_bytes().to_vec(),
         directory: env::current_dir()?.into(),
     };

@@ -3,6 +3,7 @@
 
 pub mod files;
 mod identity;
+pub mod spirv;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -41,8 +42,27 @@ pub enum Job {
     Link { objects: Vec<Vec<u8>>, describes_arguments: bool },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    OpenClC,
+    Spir,
+    SpirV,
+}
+
+impl Language {
+    /// Goes by a magic number. LLVM's bitcode has two: its own, and that of a wrapper.
+    pub fn of(contents: &[u8]) -> Self {
+        match contents {
+            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Self::Spir,
+            _ if spirv::byte_order(contents).is_some() => Self::SpirV,
+            _ => Self::OpenClC,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
+    pub language: Language,
     /// What diagnostics call it.
     pub name: String,
     pub text: Vec<u8>,
@@ -51,7 +71,13 @@ pub struct Source {
 
 impl Source {
     pub fn named(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), text: text.into(), headers: Vec::new() }
+        let language = Language::OpenClC;
+        Self { language, name: name.into(), text: text.into(), headers: Vec::new() }
+    }
+
+    /// In whichever language it turns out to be.
+    pub fn of_file(name: impl Into<String>, contents: Vec<u8>) -> Self {
+        Self { language: Language::of(&contents), ..Self::named(name, contents) }
     }
 
     pub fn unnamed(text: &[u8]) -> Self {

@@ -57,6 +57,7 @@ pub enum Error {
     InvalidOperation = CL_INVALID_OPERATION,
     InvalidBufferSize = CL_INVALID_BUFFER_SIZE,
     InvalidGlobalWorkSize = CL_INVALID_GLOBAL_WORK_SIZE,
+    InvalidSpecId = CL_INVALID_SPEC_ID,
     InvalidProperty = CL_INVALID_PROPERTY,
     InvalidImageDescriptor = CL_INVALID_IMAGE_DESCRIPTOR,
     InvalidPipeSize = CL_INVALID_PIPE_SIZE,

@@ -61,6 +61,10 @@ pub fn accuracy(inst: Value) -> Accuracy {
     }
 }
 
+pub fn allow_flushing(function: Value) {
+    function.set_text_attribute(DENORMAL_MODE, FLUSHING);
+}
+
 pub fn flushes_denormals(function: Value) -> bool {
     function.text_attribute(DENORMAL_MODE).is_some_and(|mode| mode.starts_with(FLUSHING))
 }
@@ -70,7 +74,7 @@ pub fn flushes_denormals(function: Value) -> bool {
 pub fn agree_on_denormals(module: &Module, chip: Chip) {
     let defined = || module.functions().filter(|function| !function.is_declaration());
     if !chip.facts().has_single_denormals {
-        defined().for_each(|function| function.set_text_attribute(DENORMAL_MODE, FLUSHING));
+        defined().for_each(allow_flushing);
     } else if !defined().all(flushes_denormals) {
         defined().for_each(|function| function.remove_text_attribute(DENORMAL_MODE));
     }

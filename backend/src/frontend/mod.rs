@@ -1,9 +1,10 @@
-//! From OpenCL C to our IR. Nothing else knows LLVM.
+//! From OpenCL C, SPIR or SPIR-V to our IR. Nothing else knows LLVM.
 
 mod clang;
 mod files;
 mod float_modes;
 mod inlining;
+mod intermediate;
 mod link;
 mod llvm;
 mod lower;
@@ -18,7 +19,7 @@ use std::ffi::CStr;
 
 use crate::ir;
 use cruller_gen::compiler::files::Observation;
-use cruller_gen::compiler::{Job, Request};
+use cruller_gen::compiler::{Job, Language, Request};
 
 pub use llvm::on_fatal_error;
 pub use options::{InvalidOptions, Options};
@@ -50,6 +51,8 @@ pub enum Error {
     Conflict(String),
     #[error("in kernel '{0}': {1}")]
     Lowering(String, lower::Error),
+    #[error(transparent)]
+    Intermediate(#[from] intermediate::Error),
     #[error(transparent)]
     Llvm(#[from] llvm::Error),
     #[error(transparent)]
@@ -88,18 +91,20 @@ fn gather<'c>(
     options: &Options,
     notes: &mut Notes,
 ) -> Result<llvm::Module<'c>, Error> {
-    match &request.job {
-        Job::Build(source) | Job::Compile(source) => {
-            clang::compile(context, source, request, options, notes)
-        }
-        Job::Link { objects, .. } => {
-            let module = objects::combine(context, objects)?;
-            if options.rounds_correctly {
-                float_modes::ask_for_correct_rounding(&module);
+    let module = match &request.job {
+        Job::Build(source) | Job::Compile(source) => match source.language {
+            Language::OpenClC => return clang::compile(context, source, request, options, notes),
+            Language::Spir => intermediate::read_spir(context, &source.text, options)?,
+            Language::SpirV => {
+                intermediate::read_spirv(context, &source.text, request.chip, options)?
             }
-            Ok(module)
-        }
+        },
+        Job::Link { objects, .. } => objects::combine(context, objects)?,
+    };
+    if options.rounds_correctly {
+        float_modes::ask_for_correct_rounding(&module);
     }
+    Ok(module)
 }
 
 fn optimised<'c>(
@@ -112,6 +117,7 @@ fn optimised<'c>(
     link::keep_only_kernels(&mut module)?;
     float_modes::agree_on_denormals(&module, request.chip);
     link::add_built_ins(&mut module)?;
+    intermediate::check_calls(&module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);
     module.run_passes(BEFORE_INLINING)?;

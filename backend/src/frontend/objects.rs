@@ -3,7 +3,7 @@
 use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 
 use super::llvm::{Context, Module};
-use super::{Error, mangling};
+use super::{Error, intermediate, mangling};
 
 pub fn make(module: &Module) -> Vec<u8> {
     // Left alone, one object's `inline` function would stand in for another's of the same name.
@@ -20,6 +20,7 @@ pub fn combine<'c>(context: &'c Context, objects: &[Vec<u8>]) -> Result<Module<'
         let other = context.read(object)?;
         module.link(other).map_err(|error| Error::Link(error.0))?;
     }
+    intermediate::check_calls(&module)?;
     for function in module.functions() {
         let mut calls = function.users().into_iter().filter(|user| user.callee() == Some(function));
         if !calls.all(|call| call.suits_callee()) {

@@ -1,26 +1,29 @@
 //! Build options. None that could load a plug-in or write a file reaches clang.
 
-use cruller_gen::compiler::{Job, Request};
+use cruller_gen::compiler::{Job, Language, Request};
 use cruller_gen::language::{DEFAULT_VERSION, VERSIONS};
 use thiserror::Error;
 
 /// Options that mean the same to clang.
 const FORWARDED: &[&str] = &[
-    "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
-    "-cl-uniform-work-group-size",
-    "-cl-unsafe-math-optimizations",
+    UNIFORM_GROUPS,
     "-w",
 ];
 
+/// So do these.
+const RELAXING: [&str; 2] = ["-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"];
+
+const UNIFORM_GROUPS: &str = "-cl-uniform-work-group-size";
+const DENORMS_ARE_ZERO: &str = "-cl-denorms-are-zero";
 const CORRECTLY_ROUNDED: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 /// Options that clang spells differently. `float_modes.rs` finds them again as attributes.
 const TRANSLATED: &[(&str, &str)] = &[
-    ("-cl-denorms-are-zero", "-fdenormal-fp-math-f32=preserve-sign"),
+    (DENORMS_ARE_ZERO, "-fdenormal-fp-math-f32=preserve-sign"),
     (CORRECTLY_ROUNDED, "-default-function-attr correctly-rounded-divide-sqrt-fp-math=true"),
 ];
 
@@ -58,6 +61,8 @@ pub enum InvalidOptions {
     OnlyForLinking(String),
     #[error("option '-enable-link-options' needs '-create-library'")]
     NoLibrary,
+    #[error("options '-x spir' and '-spir-std=1.2' are only for a SPIR binary")]
+    NotSpir,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -67,11 +72,25 @@ pub struct Options {
     pub describes_arguments: bool,
     pub creates_library: bool,
     pub rounds_correctly: bool,
+    /// These three are for intermediate languages, which clang does not see.
+    pub flushes_denormals: bool,
+    pub relaxes_math: bool,
+    pub needs_uniform_groups: bool,
+    names_spir: bool,
 }
 
 impl Options {
     pub fn of(request: &Request) -> Result<Self, InvalidOptions> {
-        Self::parse(&request.options, matches!(request.job, Job::Link { .. }))
+        let options =
+            Self::parse(&request.options, matches!(request.job, Job::Link { .. }))?;
+        match &request.job {
+            Job::Build(source) | Job::Compile(source)
+                if options.names_spir && source.language != Language::Spir =>
+            {
+                Err(InvalidOptions::NotSpir)
+            }
+            _ => Ok(options),
+        }
     }
 
     /// A link takes the compiler's options too, since applications give one string to both. Those
@@ -82,8 +101,11 @@ impl Options {
         let mut needs_library = false;
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
-            let arguments = &mut options.clang_arguments;
-            match &*String::from_utf8_lossy(&word) {
+            let (arguments, name) = (&mut options.clang_arguments, String::from_utf8_lossy(&word));
+            options.flushes_denormals |= name == DENORMS_ARE_ZERO;
+            options.relaxes_math |= RELAXING.contains(&&*name);
+            options.needs_uniform_groups |= name == UNIFORM_GROUPS;
+            match &*name {
                 name if let Some(option) = WITH_VALUE.into_iter().find(|o| name.starts_with(o)) => {
                     let value = match &word[option.len()..] {
                         [] => words.next().ok_or(InvalidOptions::MissingValue(option))?,
@@ -100,10 +122,17 @@ impl Options {
                     options.rounds_correctly |= name == CORRECTLY_ROUNDED;
                     arguments.extend(other.split(' ').map(Vec::from));
                 }
-                name if FORWARDED.contains(&name) || is_warning(name) => {
+                name if FORWARDED.contains(&name)
+                    || RELAXING.contains(&name)
+                    || is_warning(name) =>
+                {
                     arguments.push(name.into())
                 }
                 name if IGNORED.contains(&name) => {}
+                "-x" if words.next().is_some_and(|language| language == b"spir") => {
+                    options.names_spir = true
+                }
+                "-spir-std=1.2" => options.names_spir = true,
                 "-cl-kernel-arg-info" => options.describes_arguments = true,
                 name @ ("-create-library" | "-enable-link-options") if !is_link => {
                     return Err(InvalidOptions::OnlyForLinking(name.into()));

@@ -4,6 +4,7 @@ mod beignet;
 mod conversions;
 mod cts;
 mod half;
+mod il;
 mod images;
 mod math;
 mod mesa;
@@ -54,6 +55,8 @@ const OTHERS: &[Suite] = &[
     optional::COLLECTIVES,
     optional::SUB_GROUPS,
     optional::ATOMICS,
+    il::SPIRV,
+    il::SPIR,
 ];
 
 /// The long ones come last, and share the time that the others leave.
@@ -82,6 +85,7 @@ const CRULLER: &[Suite] = &[
     optional::SVM.on_cruller(),
     optional::GENERIC.on_cruller(),
     optional::PIPES.on_cruller(),
+    il::SPIRV.on_cruller(),
     images::QUERIES.on_cruller(),
     images::METHODS.on_cruller(),
     images::TRANSFERS.on_cruller(),
@@ -99,6 +103,7 @@ const CRULLER: &[Suite] = &[
     optional::COLLECTIVES.on_cruller().long(),
     optional::SUB_GROUPS.on_cruller().long(),
     optional::ATOMICS.on_cruller().long(),
+    il::SPIR.on_cruller().long(),
     half::SUITE.on_cruller().long(),
     conversions::SCALARS.on_cruller().long(),
     conversions::VECTORS.on_cruller().long(),

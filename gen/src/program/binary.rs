@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Program;
 use crate::chip::Chip;
+use crate::compiler::Language;
 
 const MAGIC: [u8; 8] = *b"CRULLER\0";
 
@@ -28,6 +29,8 @@ pub enum Contents {
     Object(Vec<u8>),
     /// The same, for several objects.
     Library(Vec<u8>),
+    /// A module of SPIR, which is stored as it came.
+    Spir(Vec<u8>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,6 +51,9 @@ impl Binary {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
+        if let Contents::Spir(bitcode) = &self.contents {
+            return bitcode.clone();
+        }
         let body = postcard::to_stdvec(self).expect("postcard can encode every field of a program");
         let checksum = crc32fast::hash(&body);
         [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &body].concat()
@@ -55,6 +61,10 @@ impl Binary {
 
     /// Reads a binary that is to run on `chip`.
     pub fn from_bytes(binary: &[u8], chip: Chip) -> Result<Self, Error> {
+        if Language::of(binary) == Language::Spir {
+            let contents = Contents::Spir(binary.to_vec());
+            return Ok(Self { chip, describes_arguments: false, contents });
+        }
         let rest = binary.strip_prefix(&MAGIC).ok_or(Error::Foreign)?;
         let (version, rest) = split_word(rest)?;
         if version != FORMAT_VERSION {

@@ -1,6 +1,7 @@
 //! Listing devices, and what they report.
 
 use cruller_gen::chip::Generation;
+use cruller_gen::compiler::spirv;
 use cruller_gen::language::{self, SUB_GROUP_SIZES};
 use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT, children, printf};
 use opencl_sys::*;
@@ -128,6 +129,14 @@ fn language_support(device: &Device, name: cl_device_info) -> Option<Info> {
     let extensions = platform::EXTENSIONS.iter().copied().chain(language::extensions(chip));
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
+        CL_DEVICE_IL_VERSION => {
+            spirv::VERSIONS.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).join(" ").into()
+        }
+        CL_DEVICE_ILS_WITH_VERSION => spirv::VERSIONS
+            .into_iter()
+            .map(|(major, minor)| Info::name_version("SPIR-V", make_version(major, minor, 0)))
+            .collect(),
+        CL_DEVICE_SPIR_VERSIONS => "1.2".into(),
         CL_DEVICE_OPENCL_C_VERSION => {
             let (major, minor) = language::DEFAULT_VERSION;
             format!("OpenCL C {major}.{minor} {}", platform::NAME).into()
@@ -270,10 +279,8 @@ fn absent_feature(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_LUID_KHR
         | CL_DEVICE_FEATURE_CAPABILITIES_INTEL => 0u64.into(),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => 0usize.into(),
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => "".into(),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
-        | CL_DEVICE_ILS_WITH_VERSION
-        | CL_DEVICE_PARTITION_TYPE => Info::default(),
+        CL_DEVICE_BUILT_IN_KERNELS => "".into(),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => Info::default(),
         _ => return None,
     })
 }

@@ -131,6 +131,8 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     // Programs and kernels.
     clCreateProgramWithSource: program::create_with_source.creating(),
     clCreateProgramWithBinary: program::create_with_binary.creating(),
+    clCreateProgramWithIL: program::create_with_il.creating(),
+    clSetProgramSpecializationConstant: program::specialise.status(),
     clRetainProgram: retain::<Program>.status(),
     clReleaseProgram: release::<Program>.status(),
     clBuildProgram: program::build.status(),
@@ -159,8 +161,6 @@ pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| cl_icd_dispatc
     clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
 
     // Nor are the other optional parts of the API.
-    clCreateProgramWithIL: absent::<Context, CL_INVALID_OPERATION, _>(),
-    clSetProgramSpecializationConstant: absent::<Program, CL_INVALID_OPERATION, _>(),
     clSetProgramReleaseCallback: absent::<Program, CL_INVALID_OPERATION, _>(),
 
     // No context is made from a graphics API's, and no object is shared with one.

@@ -117,7 +117,9 @@ pub fn info(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
         CL_KERNEL_REFERENCE_COUNT => kernel.references().into(),
         CL_KERNEL_CONTEXT => (&kernel.program.context).into(),
         CL_KERNEL_PROGRAM => (&kernel.program).into(),
-        CL_KERNEL_ATTRIBUTES if kernel.program.origin != Origin::Binaries => {
+        CL_KERNEL_ATTRIBUTES
+            if matches!(kernel.program.origin, Origin::Source(_) | Origin::Link) =>
+        {
             signature.attributes.as_str().into()
         }
         CL_KERNEL_ATTRIBUTES => "".into(),

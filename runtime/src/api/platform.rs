@@ -77,6 +77,9 @@ pub unsafe extern "C" fn function_address_for(
             Some(b"clCreateCommandQueueWithPropertiesKHR") => {
                 DISPATCH.clCreateCommandQueueWithProperties.map(|f| f as *mut c_void)
             }
+            Some(b"clCreateProgramWithILKHR") => {
+                DISPATCH.clCreateProgramWithIL.map(|f| f as *mut c_void)
+            }
             Some(b"clGetKernelSubGroupInfoKHR") => {
                 DISPATCH.clGetKernelSubGroupInfoKHR.map(|f| f as *mut c_void)
             }

@@ -39,6 +39,23 @@ pub fn create_with_source(
     Ok(Program::from_source(context, source))
 }
 
+pub fn create_with_il(
+    context: Ref<Context>,
+    il: In<c_void>,
+    length: usize,
+) -> Result<Ref<Program>> {
+    Program::from_spirv(context, il.bytes(length).ok_or(Error::InvalidValue)?)
+}
+
+pub fn specialise(
+    program: Ref<Program>,
+    id: cl_uint,
+    size: usize,
+    value: In<c_void>,
+) -> Result<()> {
+    program.specialise(id, value.bytes(size))
+}
+
 fn in_context(context: &Context, devices: Vec<Ref<Device>>) -> Result<Vec<Ref<Device>>> {
     devices.iter().try_for_each(|device| context.index_of(device).map(drop))?;
     Ok(devices)
@@ -180,7 +197,7 @@ pub fn info(
         CL_PROGRAM_NUM_DEVICES => (program.devices.len() as cl_uint).into(),
         CL_PROGRAM_DEVICES => program.devices.iter().collect(),
         CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Info::default(),
+        CL_PROGRAM_IL => program.spirv().unwrap_or_default().iter().copied().collect(),
         CL_PROGRAM_BINARY_SIZES => program.binaries().iter().map(Vec::len).collect(),
         CL_PROGRAM_BINARIES => return copy_binaries(&program.binaries(), room, &value, &size),
         CL_PROGRAM_NUM_KERNELS => program.kernel_names()?.len().into(),
@@ -224,8 +241,12 @@ pub fn build_info(
             Some(Contents::Executable(_)) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
             Some(Contents::Object(_)) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
             Some(Contents::Library(_)) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(Contents::Spir(_)) => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => 0usize.into(),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            let program = build.binary.as_ref().and_then(|binary| binary.executable());
+            program.map_or(0, |program| program.data.variable_bytes as usize).into()
+        }
         _ => return Err(Error::InvalidValue),
     })
 }

@@ -22,7 +22,11 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
+    "cl_khr_il_program",
     "cl_khr_pci_bus_info",
+    "cl_khr_spir",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_suggested_local_work_size",
 ];
 

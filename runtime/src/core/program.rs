@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use cruller_gen::batch::{self, Executable};
-use cruller_gen::compiler::{Header, Job, Refusal, Source};
+use cruller_gen::compiler::{Header, Job, Language, Refusal, Source, spirv};
 use cruller_gen::program::Signature;
 use cruller_gen::program::binary::{Binary, Contents};
 use opencl_sys::*;
@@ -65,11 +65,32 @@ impl Build {
 }
 
 /// The call that made a program.
-#[derive(PartialEq, Eq)]
 pub enum Origin {
     Source(Vec<u8>),
-    Binaries,
+    /// The module as it came, and with its constants specialised.
+    SpirV(Vec<u8>, Mutex<spirv::Module>),
+    /// One for each device.
+    Binaries(Vec<Arc<Binary>>),
     Link,
+}
+
+impl Origin {
+    fn binary(&self, index: usize) -> Option<Arc<Binary>> {
+        if let Self::Binaries(binaries) = self { Some(binaries[index].clone()) } else { None }
+    }
+
+    /// What there is to compile for a device.
+    fn source(&self, index: usize) -> Option<Source> {
+        let (language, text) = match self {
+            Self::Source(text) => (Language::OpenClC, text),
+            Self::SpirV(_, module) => (Language::SpirV, &lock(module).to_bytes()),
+            Self::Binaries(given) if let Contents::Spir(bitcode) = &given[index].contents => {
+                (Language::Spir, bitcode)
+            }
+            Self::Binaries(_) | Self::Link => return None,
+        };
+        Some(Source { language, ..Source::unnamed(text) })
+    }
 }
 
 pub struct Program {
@@ -99,21 +120,22 @@ pub fn read_binary(bytes: &[u8], device: &Device) -> Result<Binary> {
 }
 
 impl Program {
-    fn new(
-        context: Ref<Context>,
-        devices: Vec<Ref<Device>>,
-        origin: Origin,
-        binaries: Vec<Binary>,
-    ) -> Ref<Self> {
-        let mut binaries = binaries.into_iter().map(Arc::new);
-        let builds = devices.iter().map(|_| Build::new(CL_BUILD_NONE, &[], binaries.next()));
+    fn new(context: Ref<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Ref<Self> {
+        let builds =
+            (0..devices.len()).map(|index| Build::new(CL_BUILD_NONE, &[], origin.binary(index)));
         let builds = Mutex::new(builds.collect());
         Object::new(Self { context, devices, origin, builds, kernels: Arc::default() })
     }
 
     pub fn from_source(context: Ref<Context>, source: Vec<u8>) -> Ref<Self> {
         let devices = context.devices.clone();
-        Self::new(context, devices, Origin::Source(source), Vec::new())
+        Self::new(context, devices, Origin::Source(source))
+    }
+
+    pub fn from_spirv(context: Ref<Context>, bytes: &[u8]) -> Result<Ref<Self>> {
+        let module = spirv::Module::read(bytes).map_err(|_| Error::InvalidValue)?;
+        let devices = context.devices.clone();
+        Ok(Self::new(context, devices, Origin::SpirV(bytes.to_vec(), Mutex::new(module))))
     }
 
     pub fn from_binaries(
@@ -121,7 +143,7 @@ impl Program {
         devices: Vec<Ref<Device>>,
         binaries: Vec<Binary>,
     ) -> Ref<Self> {
-        Self::new(context, devices, Origin::Binaries, binaries)
+        Self::new(context, devices, Origin::Binaries(binaries.into_iter().map(Arc::new).collect()))
     }
 
     /// Links for each device that the inputs are compiled for. A link that fails still gives a
@@ -139,9 +161,9 @@ impl Program {
         require(!jobs.is_empty(), Error::InvalidOperation)?;
         let indices: Vec<_> = jobs.iter().map(|&(index, _)| index).collect();
         let mut jobs = jobs.into_iter().map(|(_, job)| job);
-        let program = Self::new(context, devices, Origin::Link, Vec::new());
-        match program.work(&indices, options, |build, device| {
-            build.make(device, jobs.next().expect("each device has a job"))
+        let program = Self::new(context, devices, Origin::Link);
+        match program.work(&indices, options, |build, index| {
+            build.make(&program.devices[index], jobs.next().expect("each device has a job"))
         }) {
             outcome @ (Ok(()) | Err(Error::LinkProgramFailure)) => Ok((program, outcome)),
             Err(error) => Err(error),
@@ -150,6 +172,19 @@ impl Program {
 
     pub fn source(&self) -> Option<&[u8]> {
         if let Origin::Source(text) = &self.origin { Some(text) } else { None }
+    }
+
+    pub fn spirv(&self) -> Option<&[u8]> {
+        if let Origin::SpirV(bytes, _) = &self.origin { Some(bytes) } else { None }
+    }
+
+    /// Takes effect at the next build.
+    pub fn specialise(&self, id: u32, value: Option<&[u8]>) -> Result<()> {
+        let Origin::SpirV(_, module) = &self.origin else { return Err(Error::InvalidProgram) };
+        lock(module).specialise(id, value.ok_or(Error::InvalidValue)?).map_err(|why| match why {
+            spirv::Unsuitable::Id => Error::InvalidSpecId,
+            spirv::Unsuitable::Size => Error::InvalidValue,
+        })
     }
 
     pub fn index_of(&self, device: &Ref<Device>) -> Result<usize> {
@@ -166,10 +201,10 @@ impl Program {
 
     pub fn build(&self, devices: &[Ref<Device>], options: &[u8]) -> Result<()> {
         let indices = self.indices_of(devices)?;
-        require(self.origin != Origin::Link, Error::InvalidOperation)?;
-        self.work(&indices, options, |build, device| match self.source() {
-            Some(text) => build.make(device, Job::Build(Source::unnamed(text))),
-            None => build.load(device, Error::InvalidBinary),
+        require(!matches!(self.origin, Origin::Link), Error::InvalidOperation)?;
+        self.work(&indices, options, |build, index| match self.origin.source(index) {
+            Some(source) => build.make(&self.devices[index], Job::Build(source)),
+            None => build.load(&self.devices[index], Error::InvalidBinary),
         })
     }
 
@@ -180,10 +215,15 @@ impl Program {
         headers: Vec<Header>,
     ) -> Result<()> {
         let indices = self.indices_of(devices)?;
-        let source =
-            Source { headers, ..Source::unnamed(self.source().ok_or(Error::InvalidOperation)?) };
-        self.work(&indices, options, |build, device| {
-            build.make(device, Job::Compile(source.clone()))
+        let sources: Option<Vec<_>> =
+            indices.iter().map(|&index| self.origin.source(index)).collect();
+        let mut sources = sources.ok_or(Error::InvalidOperation)?.into_iter();
+        self.work(&indices, options, |build, index| {
+            let source = sources.next().expect("each device has a source");
+            build.make(
+                &self.devices[index],
+                Job::Compile(Source { headers: headers.clone(), ..source }),
+            )
         })
     }
 
@@ -192,14 +232,13 @@ impl Program {
         &self,
         indices: &[usize],
         options: &[u8],
-        mut step: impl FnMut(&mut Build, &Device) -> Result<()>,
+        mut step: impl FnMut(&mut Build, usize) -> Result<()>,
     ) -> Result<()> {
         let mut builds = lock(&self.builds);
         let is_idle = indices.iter().all(|&index| builds[index].status != CL_BUILD_IN_PROGRESS);
         require(is_idle && Arc::strong_count(&self.kernels) == 1, Error::InvalidOperation)?;
         let start = |&index: &usize| {
-            let given = builds[index].binary.take().filter(|_| self.origin == Origin::Binaries);
-            builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options, given);
+            builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options, self.origin.binary(index));
             (index, builds[index].clone())
         };
         let started: Vec<_> = indices.iter().map(start).collect();
@@ -207,7 +246,7 @@ impl Program {
 
         let mut outcome = Ok(());
         for (index, mut build) in started {
-            let built = step(&mut build, &self.devices[index]);
+            let built = step(&mut build, index);
             build.status = if built.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
             lock(&self.builds)[index] = build;
             outcome = outcome.and(built);

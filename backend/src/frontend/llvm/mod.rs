@@ -4,6 +4,7 @@
 
 mod bitcode;
 mod builder;
+mod foreign;
 mod types;
 mod value;
 

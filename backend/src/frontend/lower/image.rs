@@ -14,24 +14,24 @@ pub const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
 /// Follows the prefix of primitives.
 pub const PREFIX: &str = "image_";
 
-/// Marks the name of a sampler that the source declares. Any other is an argument's position.
-const LITERAL: u64 = 1 << 16;
+/// Marks a name that is an argument's position. Any other is a sampler's `CLK_` bits, as in SPIR.
+const ARGUMENT: u64 = 1 << 16;
 
 pub fn name_of_argument(argument: u16) -> Value {
-    Value::Const(Type::I64, argument.into())
+    Value::Const(Type::I64, ARGUMENT | u64::from(argument))
 }
 
 fn sampler(name: u64) -> Sampler {
     match name {
-        LITERAL.. => Sampler::Literal(Sampling(name as u8)),
-        argument => Sampler::Argument(argument as u16),
+        ARGUMENT.. => Sampler::Argument(name as u16),
+        bits => Sampler::Literal(Sampling(bits as u8)),
     }
 }
 
 impl<'m> Lowering<'_, 'm> {
     pub(super) fn literal_sampler(&mut self, bits: llvm::Value<'m>) -> Result<Vec<Value>> {
         let bits = self.scalar(bits)?.as_const().ok_or(Error::Unresolved)?;
-        Ok(vec![Value::Const(Type::I64, LITERAL | u64::from(bits as u8))])
+        Ok(vec![Value::Const(Type::I64, u64::from(bits as u8))])
     }
 
     /// Every name that an image or a sampler may have.

@@ -30,6 +30,8 @@ use super::float_modes;
 use super::llvm::{self, Layout, Shape};
 use data::DataBuilder;
 pub use image::SAMPLER_INITIALIZER;
+pub use memory::{CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE};
+pub use primitive::HANDLE_CAST;
 pub use primitive::is_pure as is_pure_primitive;
 use subroutine::Subroutine;
 

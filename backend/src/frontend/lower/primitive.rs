@@ -7,6 +7,8 @@ use super::{Error, Lowering, Result, data, image, unsupported};
 use crate::frontend::llvm;
 
 pub const PREFIX: &str = "__gen_";
+/// Starts the names of casts that SPIR needs, whose images are pointers and samplers integers.
+pub const HANDLE_CAST: &str = "__gen_cast_handle";
 
 fn operation(name: &str) -> Option<Op> {
     Some(match name {
@@ -60,7 +62,10 @@ impl<'m> Lowering<'_, 'm> {
                     self.build.wide_input(|half| Constant::Address(Surface::Children, half))
                 }
                 // Between a handle, such as a pipe, and its bits.
-                _ if name.starts_with("cast_") => self.scalar(arguments[0])?,
+                _ if name.starts_with("cast_") => {
+                    let (bits, ty) = (self.scalar(arguments[0])?, self.types(call)?[0]);
+                    self.build.resize(bits, ty)
+                }
                 _ => self.work_item_query(name).map_or_else(|| unsupported(call), Ok)?,
             }]);
         };

@@ -3,7 +3,7 @@
 use llvm_sys::LLVMOpcode::*;
 use rustc_hash::FxHashSet;
 
-use super::Lowering;
+use super::{HANDLE_CAST, Lowering};
 use crate::frontend::llvm::Value;
 use crate::ir::{Edge, Exit, Type, Value as Scalar};
 
@@ -17,6 +17,9 @@ impl<'m> Lowering<'_, 'm> {
                 (Some(LLVMPHI | LLVMFreeze), _) => pending.extend(value.operands()),
                 (Some(LLVMSelect), _) => pending.extend(&value.operands()[1..]),
                 (Some(LLVMGetElementPtr | LLVMAddrSpaceCast), _) => pending.push(value.operand(0)),
+                _ if value.callee().is_some_and(|it| it.name().starts_with(HANDLE_CAST)) => {
+                    pending.push(value.operand(0));
+                }
                 (_, Some((function, position))) if !function.is_kernel() => {
                     let calls = function.users().into_iter();
                     let calls = calls.filter(|user| user.callee() == Some(function));

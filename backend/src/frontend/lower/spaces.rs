@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use llvm_sys::LLVMValueKind::LLVMArgumentValueKind;
+use llvm_sys::LLVMValueKind::{LLVMArgumentValueKind, LLVMGlobalVariableValueKind};
 
 use super::memory::{CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, Place};
 use super::{Error, Lowering, Result};
@@ -41,8 +41,14 @@ fn declared(pointer: llvm::Value) -> Result<Option<Space>> {
 
 impl<'m> Lowering<'_, 'm> {
     pub(super) fn spaces(&self, pointer: llvm::Value<'m>) -> Result<Spaces> {
-        if let Some(space) = declared(pointer)? {
-            return Ok(space.into());
+        let is_variable = |source: &llvm::Value| source.kind() == LLVMGlobalVariableValueKind;
+        match declared(pointer)? {
+            // Some SPIR leaves its program-scope variables without an address space.
+            Some(Space::Private) if self.sources(pointer).iter().any(is_variable) => {
+                return Ok(Spaces([true, false, true]));
+            }
+            Some(space) => return Ok(space.into()),
+            None => {}
         }
         let mut found = Vec::new();
         for source in self.sources(pointer).into_iter().filter(|source| !source.is_zero()) {
