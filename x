@@ -5,7 +5,7 @@ cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")"
 
 readonly BUILD_PACKAGES=(
     g++ clang-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libdrm-dev ocl-icd-opencl-dev
-    libmpfr-dev
+    libmpfr-dev llvm-14 spirv-tools
 )
 readonly TEST_PACKAGES=(
     binutils clblast-tests clinfo intel-opencl-icd libigc-tools piglit pocl-opencl-icd

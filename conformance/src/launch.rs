@@ -109,7 +109,9 @@ impl Launcher<'_> {
 
 /// A simulator's error without the addresses of commands and objects, which differ from run to run.
 fn symptom(error: &str) -> String {
-    let is_address = |word: &str| word.starts_with("0x") && word.len() > "0x12345678,".len();
+    let is_address = |word: &str| {
+        word.starts_with("0x") && word.matches(char::is_alphanumeric).count() > "0x12345678".len()
+    };
     let words = error[error.find("at kernel").unwrap_or(0)..].split(' ');
     Vec::from_iter(words.map(|word| if is_address(word) { "ADDRESS" } else { word })).join(" ")
 }

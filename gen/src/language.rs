@@ -5,7 +5,7 @@ use crate::chip::Chip;
 /// A version of OpenCL C, as major and minor numbers.
 pub type Version = (u32, u32);
 
-/// The version used without `-cl-std`, which is also the one in CL_DEVICE_OPENCL_C_VERSION.
+/// The version used without `-cl-std`.
 pub const DEFAULT_VERSION: Version = (1, 2);
 
 /// What a kernel may ask for as its sub-group size. A sub-group is a hardware thread.
@@ -62,6 +62,11 @@ pub const VERSIONS: [Version; 5] = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)];
 /// Those that a chip has in full. 2.0 has no optional parts.
 pub fn versions(chip: Chip) -> impl Iterator<Item = Version> {
     VERSIONS.into_iter().filter(move |&version| version != (2, 0) || chip.can_enqueue())
+}
+
+/// The latest that has all of the earlier ones, for CL_DEVICE_OPENCL_C_VERSION.
+pub fn compatible_version(chip: Chip) -> Version {
+    if chip.can_enqueue() { (2, 0) } else { DEFAULT_VERSION }
 }
 
 /// The extensions of the language. Each has version 1.0.0, and is defined as a macro.

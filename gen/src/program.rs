@@ -73,6 +73,10 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    pub fn reads_images_as_memory(&self) -> bool {
+        self.surfaces.iter().any(|surface| matches!(surface, Surface::Texels(_)))
+    }
+
     /// Whether it uses the buffer that [`children`] describes.
     pub fn enqueues(&self) -> bool {
         let is_address = |constant: &_| matches!(constant, Constant::Address(Surface::Children, _));

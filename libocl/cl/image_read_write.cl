@@ -52,15 +52,21 @@ HELPER uint4 as_colour(uint4 channels, uint order, uint one) {
 HELPER uint4 readui(Texel texel) { return as_colour(unsigned_channels(texel), texel.order, 1); }
 HELPER int4 readi(Texel texel) { return as_int4(as_colour(as_uint4(signed_channels(texel)), texel.order, 1)); }
 
+// Correctly rounded, to agree with the sampler. The divisor is 2^n - 1, so the remainder is exact.
+HELPER float4 normalised(float4 x, uint type) {
+    float step = type == CLK_UNORM_INT8 ? 1 / 255.0 : type == CLK_UNORM_INT16 ? 1 / 65535.0
+               : type == CLK_SNORM_INT8 ? 1 / 127.0 : 1 / 32767.0;
+    float4 guess = x * step;
+    return guess + (x - guess * (largest(type, is_snorm(type)) + 1.0f) + guess) * step;
+}
+
 HELPER float4 readf(Texel texel) {
     uint type = texel.type;
     uint4 bits = is_snorm(type) ? as_uint4(signed_channels(texel)) : unsigned_channels(texel);
-    float step = type == CLK_UNORM_INT8 ? 1 / 255.0 : type == CLK_UNORM_INT16 ? 1 / 65535.0
-               : type == CLK_SNORM_INT8 ? 1 / 127.0 : 1 / 32767.0;
     if (type == CLK_HALF_FLOAT)
         bits = as_uint4(convert_float4(as_half4(convert_ushort4(bits))));
     else if (type != CLK_FLOAT)
-        bits = as_uint4(fmax(convert_float4(as_int4(bits)) * step, -1.0f));
+        bits = as_uint4(fmax(normalised(convert_float4(as_int4(bits)), type), -1.0f));
     return as_float4(as_colour(bits, texel.order, as_uint(1.0f)));
 }
 

@@ -1,5 +1,7 @@
 //! Other people's programs, unmodified, on our driver.
 
+use cruller_gen::chip::Chip;
+
 use crate::support::*;
 
 #[test]
@@ -42,6 +44,16 @@ fn clblast_computes_what_the_host_blas_does() {
         assert!(run.launches.len() >= total("passed"), "{}", run.stdout);
         let legends = run.stdout.matches("kernel compilation error").count();
         assert_eq!(run.stdout.matches(NOT_BUILT).count(), legends, "{}", run.stdout);
+    }
+}
+
+#[test]
+fn clblast_multiplies_with_sub_groups_of_eight() {
+    let script = source("tests/clients/clblast_shuffles.py");
+    for chip in [Chip::Hsw, Chip::Skl] {
+        let launches = simulate_on(chip, "/usr/bin/python3", &[script.to_str().unwrap()]).launches;
+        let longest = launches.iter().max_by_key(|launch| launch["instructions"].as_u64());
+        assert_eq!(longest.unwrap()["simd"], 8, "{chip}");
     }
 }
 

@@ -41,6 +41,25 @@ fn the_width_can_be_chosen() {
 }
 
 #[test]
+fn intermediate_languages_are_recognised() {
+    for (assembler, text, kernel) in
+        [("llvm-as-14", "spir.ll", "mirror: SIMD"), ("spirv-as", "nothing.spvasm", "nothing: SIMD")]
+    {
+        let (folder, text) =
+            (folder_with(""), source(&format!("utests/kernels/intermediate/{text}")));
+        let version = (assembler == "spirv-as").then_some(["--target-env", "spv1.0"]);
+        let mut assemble = command(assembler);
+        assemble
+            .args(version.iter().flatten())
+            .arg(text)
+            .arg("-o")
+            .arg(folder.path().join(FILE))
+            .succeeds();
+        assert_contains(&compile(&folder, &[]).succeeds(), kernel);
+    }
+}
+
+#[test]
 fn a_file_saved_on_windows_gives_a_binary_that_runs() {
     let folder = folder_with(&format!("\u{feff}#include \"step.h\"\r\n{FILL}\r\n"));
     fs::write(folder.path().join("step.h"), "#define STEP (BASE + 1)\r\n").unwrap();

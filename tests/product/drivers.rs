@@ -11,23 +11,26 @@ const POCL_FAULTS: &[(&str, &str)] = &[
     ("printf_fills_its_buffer", " of 65536 elements differ"),
     ("read_write_images_of_each_format", "writes of (10b1, 10dd): 48 of 96 elements differ"),
     ("printf_scalars", "is \"A [  B] text [te] 100%\""),
+    ("spir_compile_and_link", "the first type is 0"),
+    ("spir_images", "Cannot find symbol _Z"),
+    ("spir_program", "SPIR 1.2 is not listed"),
+    ("svm_under_a_buffer", "their use of SVM is [1, 0]"),
 ];
 
-const POCL_LACKS: &str = "__opencl_c_atomic_scope_all_devices __opencl_c_device_enqueue \
-    __opencl_c_generic_address_space __opencl_c_pipes \
-    __opencl_c_program_scope_global_variables __opencl_c_subgroups \
-    __opencl_c_work_group_collective_functions \
-    cl_intel_device_attribute_query cl_intel_required_subgroup_size \
-    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_long \
-    cl_intel_subgroups_short cl_khr_create_command_queue \
-    cl_khr_depth_images cl_khr_device_uuid cl_khr_extended_versioning \
-    cl_khr_fp16 cl_khr_icd cl_khr_image2d_from_buffer cl_khr_pci_bus_info \
-    cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
+const POCL_LACKS: &str = "\
+    __opencl_c_atomic_scope_all_devices __opencl_c_device_enqueue \
+    __opencl_c_generic_address_space __opencl_c_pipes __opencl_c_program_scope_global_variables \
+    __opencl_c_subgroups __opencl_c_work_group_collective_functions \
+    cl_intel_device_attribute_query cl_intel_required_subgroup_size cl_intel_subgroups \
+    cl_intel_subgroups_char cl_intel_subgroups_long cl_intel_subgroups_short \
+    cl_khr_create_command_queue cl_khr_depth_images cl_khr_device_uuid \
+    cl_khr_extended_versioning cl_khr_fp16 cl_khr_icd cl_khr_image2d_from_buffer \
+    cl_khr_pci_bus_info cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
     cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic \
-    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle \
-    cl_khr_subgroup_shuffle_relative cl_khr_subgroups \
-    cl_khr_suggested_local_work_size host_timer non_uniform_work_groups \
-    opencl_c_2_0";
+    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle cl_khr_subgroups \
+    cl_khr_suggested_local_work_size host_timer non_uniform_work_groups opencl_c_2_0 \
+    cl_khr_il_program cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration \
+    SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4";
 
 #[test]
 fn exactly_the_listed_utests_fail_on_pocl() {

@@ -44,6 +44,7 @@ const INTELS_CASES: &[&str] = &[
     "store_halves",
     "uchar_operators",
     "uint_functions",
+    "wide_atomic_operations",
 ];
 
 /// Numbers that choose a behaviour. Any other only counts as being set.

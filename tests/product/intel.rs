@@ -29,7 +29,15 @@ const FAULTS: &[(&str, &str)] = &[
     ("pipe_full_and_empty", "the number accepted is 0"),
 ];
 
-const LACKS: &[&str] = &["__opencl_c_device_enqueue", "cl_khr_extended_versioning", "opencl_c_2_0"];
+const LACKS: &[&str] = &[
+    "__opencl_c_device_enqueue",
+    "cl_khr_extended_versioning",
+    "opencl_c_2_0",
+    "cl_khr_spirv_linkonce_odr",
+    "SPIR-V_1.1",
+    "SPIR-V_1.3",
+    "SPIR-V_1.4",
+];
 
 #[test]
 fn exactly_the_listed_utests_fail() {

@@ -228,7 +228,7 @@ fn the_largest_global_sizes_are_launched_whole() {
         let walkers = trace.lines().filter(|line| line.contains("GPGPU_WALKER")).skip(1);
         assert_eq!(
             walkers.map(groups).sum::<u64>() * 256,
-            size.iter().product(),
+            size.iter().product::<u64>(),
             "{chip} {size:?}"
         );
     }

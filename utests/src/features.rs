@@ -1,6 +1,6 @@
 //! The optional things that a device may advertise, by the names that cases use for them.
 //!
-//! Extensions and features of OpenCL C have their own names. The rest get theirs here.
+//! Extensions, features of OpenCL C and versions of SPIR-V have their own names. The rest get theirs here.
 
 use std::collections::BTreeSet;
 
@@ -29,6 +29,7 @@ const CAPABILITIES: &[(&str, cl_device_info, u64)] = &[
 pub fn offered(gpu: &Gpu) -> Outcome<Features> {
     let mut names: Features =
         gpu.info(CL_DEVICE_EXTENSIONS)?.text().split_whitespace().map(Into::into).collect();
+    names.extend(gpu.info(CL_DEVICE_IL_VERSION)?.text().split_whitespace().map(Into::into));
     let listed = |query| gpu.info(query).map(|list| list.versioned_names().into_iter());
     names.extend(listed(CL_DEVICE_OPENCL_C_FEATURES)?.map(|(name, _)| name));
     let mut others = vec![

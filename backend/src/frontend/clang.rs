@@ -22,6 +22,9 @@ const BASE_HEADER_NAME: &str = "cruller/opencl-c-base.h";
 const INTEL_HEADER: &[u8] = include_bytes!("intel.h");
 const PRELUDE_NAME: &str = "cruller/prelude.h";
 
+/// Sources of OpenCL C 1.2, such as the CTS's for SPIR, use this, which clang no longer declares.
+const FORMER_NAMES: &str = "#define vloada_half vload_half\n";
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A program that expands one of these differs from one build to the next.
@@ -114,7 +117,7 @@ fn prelude(chip: Chip) -> Vec<u8> {
         language::features(chip).map(|name| format!("#define {name} 1\n")).collect();
     let text = format!(
         "#pragma clang system_header\n{extensions}#if __OPENCL_C_VERSION__ >= 300\n{features}#endif\n\
-         #include <{BASE_HEADER_NAME}>\n"
+         #include <{BASE_HEADER_NAME}>\n{FORMER_NAMES}"
     );
     [text.as_bytes(), INTEL_HEADER].concat()
 }

@@ -81,8 +81,7 @@ pub struct Options {
 
 impl Options {
     pub fn of(request: &Request) -> Result<Self, InvalidOptions> {
-        let options =
-            Self::parse(&request.options, matches!(request.job, Job::Link { .. }))?;
+        let options = Self::parse(&request.options, matches!(request.job, Job::Link { .. }))?;
         match &request.job {
             Job::Build(source) | Job::Compile(source)
                 if options.names_spir && source.language != Language::Spir =>
@@ -227,6 +226,7 @@ mod tests {
         for option in ["-load", "-o", "-Xclang", "@file", "other.cl", "-include", "-Wp,-MD,x"] {
             assert_eq!(parse(option), Err(InvalidOptions::Unknown(option.into())));
         }
+        assert_eq!(parse("-x c++"), Err(InvalidOptions::Unknown("-x".into())));
         assert_eq!(parse("-w -D"), Err(InvalidOptions::MissingValue("-D")));
         assert_eq!(parse("-cl-std=CL2.1"), Err(InvalidOptions::Version("CL2.1".into())));
         assert_eq!(parse("-I\"a"), Err(InvalidOptions::UnclosedQuote));

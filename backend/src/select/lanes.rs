@@ -8,7 +8,7 @@ use crate::ir::{Comparison, Value, Var};
 use crate::machine::{Lanes, Operand, Role, View};
 
 impl Selector<'_> {
-    /// A comparison leaves the flag bits of idle lanes alone (Mesa's `brw_fs_nir.cpp`, ballot).
+    /// A comparison leaves the flag bits of idle lanes alone, so they are cleared first.
     pub(super) fn ballot(&mut self, result: Var, condition: Value) {
         let (lanes, flag) = (Lanes::masked(self.function.simd), Flag(0).register());
         let condition = match condition {

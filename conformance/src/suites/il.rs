@@ -8,16 +8,19 @@ use super::{Folders, Listing, Suite, cts};
 use crate::error::{Context, Error};
 
 const fn suite(name: &'static str) -> Suite {
-    Suite { chips: &[Chip::Skl], known: include_str!("../../known/il.ron"), ..cts::suite(name) }
+    Suite { chips: &[Chip::Skl], known: "[]", ..cts::suite(name) }
 }
 
 pub const SPIRV: Suite = suite("spirv_new");
+/// Intel's cache of programs takes no notice of specialisation constants.
+pub const SPIRV_UNCACHED: Suite = Suite { flags: "cl_cache_dir=/dev/null", ..SPIRV };
 pub const SPIR: Suite = Suite { cases: spir_cases, ..suite("spir") };
 
 /// The parts of `spir` that do not compare each module with its source, and so run whole.
 const WHOLE: [&str; 3] = ["binary_type", "compile_and_link", "enum_values"];
-/// The suite itself leaves this one out.
-const DISABLED: &str = "kernel_attributes";
+/// The suite ships these, and does not run them. The last two depend on who compiled the source.
+const UNUSED: [&str; 3] =
+    ["kernel_attributes", "test_sizeof.sizeof_sampler_t", "test.kernel_preprocessor_macros"];
 
 fn spir_cases(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Error> {
     let Some(cts) = &folders.cts else { return Ok(Listing::Needs("--cts")) };
@@ -26,7 +29,8 @@ fn spir_cases(suite: &Suite, folders: &Folders, _: Chip) -> Result<Listing, Erro
     let modules = glob::glob(&pattern).expect("the folder's name is escaped").flatten();
     let tests = modules.filter_map(|path| {
         let (part, test) = (path.parent()?.file_name()?.to_str()?, path.file_stem()?.to_str()?);
-        (!WHOLE.contains(&part) && part != DISABLED).then(|| vec![part.to_owned(), test.to_owned()])
+        (!WHOLE.contains(&part) && !UNUSED.contains(&test))
+            .then(|| vec![part.to_owned(), test.to_owned()])
     });
     let tests: Vec<_> = tests.collect();
     if tests.is_empty() {

@@ -55,7 +55,7 @@ const OTHERS: &[Suite] = &[
     optional::COLLECTIVES,
     optional::SUB_GROUPS,
     optional::ATOMICS,
-    il::SPIRV,
+    il::SPIRV_UNCACHED,
     il::SPIR,
 ];
 

@@ -1,7 +1,5 @@
 //! Collecting what a kernel printed.
 
-use std::slice;
-
 use crate::gem::Span;
 use crate::program::printf::{CAPACITY, RECORDS_OFFSET};
 
@@ -28,9 +26,11 @@ impl Printout {
         let records: Vec<_> = places.map(|place| self.buffer.read_dword(place.into())).collect();
         // SAFETY: only the batch has the buffer, and it has ended.
         unsafe { self.buffer.write(0, &vec![0_u8; (RECORDS_OFFSET + used) as usize]) };
-        // SAFETY: the span is mapped, and kernels only read it.
-        let copy = |data: &Span| unsafe {
-            slice::from_raw_parts(data.pointer(), data.bytes() as usize).to_vec()
+        let copy = |data: &Span| {
+            let mut bytes = vec![0; data.bytes() as usize];
+            // SAFETY: both hold that much. A later kernel may be changing variables, but no string.
+            unsafe { data.pointer().copy_to(bytes.as_mut_ptr(), bytes.len()) };
+            bytes
         };
         Some(Printed {
             records,

@@ -60,7 +60,7 @@ impl Simd {
 
 layout! {
     /// Runs the groups from the `start` ids up to the `end` ids. When a counter reaches its end it
-    /// rolls over to 0, not to its start.
+    /// rolls over to its start, but on Gen7 to 0.
     Walker = "GPGPU_WALKER", header Some(0x7105_0000), dwords [Gen7: 11, Gen8: 15] {
         /// The walker runs only if the result of [`super::Predicate`] is true.
         predicated: bool = [Gen7: bit(0, 8)],

@@ -12,7 +12,7 @@ use crate::compiler::Language;
 const MAGIC: [u8; 8] = *b"CRULLER\0";
 
 /// Raise this when [`Binary`] or [`Program`] changes, or what generated code expects of the runtime.
-pub const FORMAT_VERSION: u32 = 4;
+pub const FORMAT_VERSION: u32 = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binary {

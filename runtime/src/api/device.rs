@@ -138,11 +138,11 @@ fn language_support(device: &Device, name: cl_device_info) -> Option<Info> {
             .collect(),
         CL_DEVICE_SPIR_VERSIONS => "1.2".into(),
         CL_DEVICE_OPENCL_C_VERSION => {
-            let (major, minor) = language::DEFAULT_VERSION;
+            let (major, minor) = language::compatible_version(chip);
             format!("OpenCL C {major}.{minor} {}", platform::NAME).into()
         }
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
-            let (major, minor) = language::DEFAULT_VERSION;
+            let (major, minor) = language::compatible_version(chip);
             make_version(major, minor, 0).into()
         }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => language::versions(chip)

@@ -154,6 +154,9 @@ fn new_image(
         // SAFETY: the application lends the texels, for good if it sets CL_MEM_USE_HOST_PTR.
         return unsafe { Memory::new_image(request, description) };
     };
+    // Only a buffer in shared virtual memory can start elsewhere.
+    let is_aligned = parent.start().get().addr().is_multiple_of(format.bytes());
+    require(is_aligned, Error::InvalidImageFormatDescriptor)?;
     if let Some(viewed) = parent.image.map(|image| image.description) {
         let same_pitch = given.image_row_pitch == 0 || pitches == viewed.pitches;
         let matches = size == viewed.size && same_pitch && format.can_view(viewed.format);

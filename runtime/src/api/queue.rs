@@ -67,11 +67,7 @@ fn create_queue(
     if flags & CL_QUEUE_ON_DEVICE_DEFAULT == 0 {
         return Ok(create());
     }
-    Ok(context.default_queue(index).unwrap_or_else(|| {
-        let queue = create();
-        queue.make_default();
-        queue
-    }))
+    Ok(context.default_queue_or(index, create))
 }
 
 fn size_among(properties: &[cl_queue_properties]) -> Option<u64> {

@@ -50,8 +50,9 @@ pub unsafe extern "C" fn allocate(
 /// # Safety
 /// `context` must be null or a handle.
 pub unsafe extern "C" fn free(context: cl_context, pointer: *mut c_void) {
-    // SAFETY: the caller's contract. The call has no way to report an error.
+    // The call has no way to report an error.
     let _ = guarded(|| {
+        // SAFETY: the caller's contract.
         unsafe { Object::<Context>::from_handle(context) }.map(|it| it.shared.free(pointer.addr()))
     });
 }

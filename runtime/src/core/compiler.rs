@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Once};
 use std::{env, mem, ptr};
 
 use cruller_gen::chip::Chip;
-use cruller_gen::compiler::{self, Identity, Job, Refusal, Reply, Request};
+use cruller_gen::compiler::{self, Identity, Job, Language, Refusal, Reply, Request};
 use cruller_gen::fork::PerProcess;
 
 use super::spawn::Helper;
@@ -104,10 +104,14 @@ fn ask(request: &Request) -> Reply {
             return reply;
         }
         Ok((Err(error), helper)) => {
-            format!(
-                "{}error: the compiler stopped without an answer: {error}\n",
-                helper.error_output()
-            )
+            let note = match &request.job {
+                Job::Build(source) | Job::Compile(source) if source.language == Language::Spir => {
+                    "note: the SPIR bitcode may be damaged\n"
+                }
+                _ => "",
+            };
+            let output = helper.error_output();
+            format!("{output}error: the compiler stopped without an answer: {error}\n{note}")
         }
         Err(error) => format!("error: cannot start {}: {error}\n", PATH.display()),
     };

@@ -65,7 +65,7 @@ impl Context {
             properties: properties.to_vec(),
             scheduler,
             shared: SharedMemory::default(),
-            default_queues: vec![Weak::new(); devices.len()].into(),
+            default_queues: Mutex::new(devices.iter().map(|_| Weak::new()).collect()),
             nurseries: devices.iter().map(|_| Mutex::default()).collect(),
             devices,
         }))
@@ -82,8 +82,14 @@ impl Context {
     }
 
     pub fn default_queue(&self, engine: usize) -> Option<Ref<Queue>> {
-        let queue = lock(&self.default_queues)[engine].upgrade();
-        queue.filter(|queue| queue.references() > 0)
+        lock(&self.default_queues)[engine].upgrade()
+    }
+
+    pub fn default_queue_or(&self, engine: usize, new: impl FnOnce() -> Ref<Queue>) -> Ref<Queue> {
+        let default = &mut lock(&self.default_queues)[engine];
+        let queue = default.upgrade().unwrap_or_else(new);
+        *default = Arc::downgrade(&queue);
+        queue
     }
 
     pub fn index_of(&self, device: &Ref<Device>) -> Result<usize> {

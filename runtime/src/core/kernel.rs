@@ -14,7 +14,7 @@ use super::program::{Attachment, Program};
 use super::queue::Queue;
 use super::scheduler::Work;
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::lock;
 use crate::object::{Kind, Object, Ref};
 
@@ -139,6 +139,8 @@ impl Kernel {
                 Value::Image(image, access) => {
                     let image = alive(image)?;
                     let argument = image.image_argument(queue.engine, *access)?;
+                    let fits = argument.span.bytes() <= queue.device().descriptor.max_surface_bytes;
+                    require(fits || !code.reads_images_as_memory(), Error::OutOfResources)?;
                     held.push(Held::Object(image));
                     Argument::Image(Box::new(argument))
                 }

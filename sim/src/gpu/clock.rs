@@ -1,7 +1,7 @@
 //! The GPU's one clock, behind timestamps and hang detection.
 //!
-//! While the GPU has work, only modelled cycles and readings move it, so durations are repeatable.
-//! While it is idle, the clock follows the host's, as `clGetDeviceAndHostTimer` needs.
+//! Within a batch only modelled cycles and readings move it, so durations are repeatable. The CPU
+//! sees it keep pace with the host's clock, as `clGetDeviceAndHostTimer` needs.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -50,27 +50,17 @@ pub struct Clock {
 struct Time {
     now: Duration,
     batch_start: Duration,
-    /// The CPU's last reading, which no later batch starts before.
+    /// The time of the CPU's last reading or submission, which no later batch starts before.
     last_told: Duration,
-    /// While the GPU is idle, the host's time that `now` stands for.
-    idle_at: Option<Instant>,
-}
-
-impl Time {
-    fn follow_the_host(&mut self) {
-        if let Some(idle_at) = &mut self.idle_at {
-            let elapsed = idle_at.elapsed();
-            *idle_at += elapsed;
-            self.now += elapsed;
-        }
-    }
+    /// The host's time then.
+    told_at: Instant,
 }
 
 impl Clock {
     pub fn new(config: &Config) -> Self {
-        let idle_at = Some(Instant::now());
+        let told_at = Instant::now();
         Self {
-            time: Mutex::new(Time { now: START, batch_start: START, last_told: START, idle_at }),
+            time: Mutex::new(Time { now: START, batch_start: START, last_told: START, told_at }),
             timestamp_hz: config.model.chip.facts().timestamp_hz,
             period: 1e3 * f64::from(config.clock_divide.get()) / f64::from(MHZ),
             generation: config.generation(),
@@ -85,15 +75,8 @@ impl Clock {
         Duration::from_nanos(NANOSECONDS.div_ceil(self.timestamp_hz.into()) as u64)
     }
 
-    /// No batch is left to run.
-    pub fn rest(&self) {
-        self.time.lock().unwrap().idle_at.get_or_insert_with(Instant::now);
-    }
-
     pub fn start_batch(&self) {
         let mut time = self.time.lock().unwrap();
-        time.follow_the_host();
-        time.idle_at = None;
         // A batch starts on a tick, so that its timestamps differ by the same amounts in each run.
         let hz = u128::from(self.timestamp_hz);
         let tick =
@@ -111,12 +94,18 @@ impl Clock {
         self.ticks(self.pass(self.tick()))
     }
 
-    /// A reading by the CPU. It takes a tick too, but does not disturb a running batch.
+    /// A reading by the CPU. It takes at least a tick too.
     pub fn read_from_host(&self) -> u64 {
+        self.ticks(self.follow_the_host())
+    }
+
+    /// Gives the time as the CPU sees it, without disturbing a running batch.
+    pub fn follow_the_host(&self) -> Duration {
         let mut time = self.time.lock().unwrap();
-        time.follow_the_host();
-        time.last_told = time.now.max(time.last_told + self.tick());
-        self.ticks(time.last_told)
+        let elapsed = time.told_at.elapsed();
+        time.told_at += elapsed;
+        time.last_told = time.now.max(time.last_told + elapsed.max(self.tick()));
+        time.last_told
     }
 
     pub fn cycle(&self) -> u64 {

@@ -106,6 +106,7 @@ impl Engine {
         }
         let is_idle = queue.done == queue.submitted;
         or_stop(batch.memory.audit(|audit| audit.start_watching(&batch.memory, is_idle)));
+        self.0.clock.follow_the_host();
         queue.batches.push_back(batch);
         queue.submitted.0 += 1;
         let ticket = queue.submitted;
@@ -145,9 +146,6 @@ impl Shared {
         let mut trace = Trace::new(&self.config);
         loop {
             let queue = self.queue.lock().unwrap();
-            if queue.batches.is_empty() {
-                self.clock.rest();
-            }
             let queue = self.on_submit.wait_while(queue, |queue| queue.batches.is_empty());
             let batch = queue.unwrap().batches.pop_front().expect("the queue is not empty");
             let errno = match self.execute(&batch, &mut dispatcher, trace.as_mut()) {

@@ -7,7 +7,6 @@ use super::prelude::*;
 use super::printf;
 
 const SOURCE: &str = include_str!("../../kernels/limits.cl");
-const GIGABYTES: &str = "other drivers fill their gigabytes";
 
 /// Runs one work-item of a kernel with many like arguments, and returns a result for each. `#` in
 /// the texts stands for an argument's number. The `shared` arguments come before them.
@@ -139,7 +138,7 @@ fn image_sides_up_to_the_limit(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
-case!(images_of_the_largest_size, issue: GIGABYTES);
+case!(images_of_the_largest_size, issue: "PoCL 3.1 crashes");
 fn images_of_the_largest_size(gpu: &Gpu) -> Outcome {
     let (width, height) =
         (gpu.number(CL_DEVICE_IMAGE2D_MAX_WIDTH)?, gpu.number(CL_DEVICE_IMAGE2D_MAX_HEIGHT)?);
@@ -148,7 +147,7 @@ fn images_of_the_largest_size(gpu: &Gpu) -> Outcome {
     far_corner(gpu, "image1d_buffer_t", Shape(CL_MEM_OBJECT_IMAGE1D_BUFFER, [texels, 1, 1]))
 }
 
-case!(buffers_of_the_largest_size, issue: GIGABYTES);
+case!(buffers_of_the_largest_size);
 fn buffers_of_the_largest_size(gpu: &Gpu) -> Outcome {
     [("global", CL_DEVICE_MAX_MEM_ALLOC_SIZE), ("constant", CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)]
         .into_iter()
@@ -168,6 +167,19 @@ fn buffers_of_the_largest_size(gpu: &Gpu) -> Outcome {
                 &[5, 77, 77],
             )
         })
+}
+
+case!(all_global_memory_in_one_launch);
+fn all_global_memory_in_one_launch(gpu: &Gpu) -> Outcome {
+    // The results need a little too.
+    let words = gpu.number(CL_DEVICE_GLOBAL_MEM_SIZE)? / 8 / size_of::<u32>() - 1024;
+    let part = |i: u32| {
+        let buffer = Buffer::<u32>::new(gpu, CL_MEM_READ_WRITE, words)?;
+        gpu.queue.write(&buffer, words - 1, &[3 * i]).map(|()| buffer)
+    };
+    let parts = (0..8).map(part).collect::<Outcome<Vec<_>>>()?;
+    let texts = [", ulong words", "global uint *a#", "out[#] = a#[words - 1];"];
+    check::each("the last words", &with_many(gpu, texts, &[&words], &parts)?, |i| 3 * i as u32)
 }
 
 case!(group_sides_up_to_the_limit);

@@ -28,6 +28,8 @@ mod programs;
 mod ranges;
 mod refusals;
 mod regressions;
+mod spir;
+mod spirv;
 mod vectors;
 
 /// What every file of cases uses.

@@ -19,8 +19,11 @@ fn built(gpu: &Gpu) -> Outcome<Program> {
 
 fn check_mirror(gpu: &Gpu, program: &Program) -> Outcome {
     let (values, range) = (random_in(1, ITEMS, -999..999), Range::from(ITEMS).local([ITEMS]));
-    let got = gpu.compute(&program.kernel("mirror")?, range, &[&gpu.input(&values)?, &[1, 5000]])?;
-    check::each("the mirror", &got, |i| if i % 2 == 1 { -values[31 - i] - 5000 } else { values[31 - i] })
+    let got =
+        gpu.compute(&program.kernel("mirror")?, range, &[&gpu.input(&values)?, &[1, 5000]])?;
+    check::each("the mirror", &got, |i| {
+        if i % 2 == 1 { -values[31 - i] - 5000 } else { values[31 - i] }
+    })
 }
 
 case!(spir_program, needs: "cl_khr_spir");
@@ -31,7 +34,11 @@ fn spir_program(gpu: &Gpu) -> Outcome {
     check_mirror(gpu, &program)?;
     let kernel = program.kernel("mirror")?;
     check::equal("a name", &*kernel.argument_info(2, CL_KERNEL_ARG_NAME)?.text(), "line")?;
-    check::equal("the size", kernel.group_info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?.value()?, [ITEMS, 1, 1])?;
+    check::equal(
+        "the size",
+        kernel.group_info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?.value()?,
+        [ITEMS, 1, 1],
+    )?;
     let reloaded = Program::from_binary(gpu, &program.binary()?)?;
     reloaded.build("")?;
     check_mirror(gpu, &reloaded)
@@ -51,10 +58,12 @@ case!(spir_images, needs: "cl_khr_spir __opencl_c_images");
 fn spir_images(gpu: &Gpu) -> Outcome {
     let (format, shape) = ((CL_R, CL_SIGNED_INT32), Shape(CL_MEM_OBJECT_IMAGE2D, [ITEMS, 1, 1]));
     let values = random_in(1, ITEMS, -999..999);
-    let (from, to) = (Image::copy_of(gpu, format, shape, &values)?, Image::empty(gpu, format, shape)?);
+    let (from, to) =
+        (Image::copy_of(gpu, format, shape, &values)?, Image::empty(gpu, format, shape)?);
     let border = Sampler::new(gpu, false, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST)?;
     gpu.run(&built(gpu)?.kernel("shift")?, ITEMS, &[&to, &from, &border])?;
-    let want = |i: usize| i.checked_sub(16).map_or(0, |left| values[left]) + values[(i + 16).min(31)];
+    let want =
+        |i: usize| i.checked_sub(16).map_or(0, |left| values[left]) + values[(i + 16).min(31)];
     check::each("the image", &gpu.queue.read_image::<i32>(&to, shape.all())?, want)
 }
 

@@ -10,7 +10,8 @@ use opencl_sys::*;
 use super::{Gpu, Program};
 use crate::{Failure, Outcome, check};
 
-type Creator = unsafe extern "C" fn(cl_context, *const c_void, usize, *mut cl_int) -> cl_program;
+type Creator =
+    unsafe extern "system" fn(cl_context, *const c_void, usize, *mut cl_int) -> cl_program;
 
 /// What a command makes of `text`, from its standard input to its standard output.
 pub fn assemble(command: &[&str], text: &str) -> Outcome<Vec<u8>> {
@@ -19,7 +20,8 @@ pub fn assemble(command: &[&str], text: &str) -> Outcome<Vec<u8>> {
         input.write_all(text.as_bytes()).and_then(|()| input.rewind())?;
         Command::new(command[0]).args(&command[1..]).stdin(input).output()
     };
-    let output = run().map_err(|error: io::Error| Failure::Wrong(format!("{}: {error}", command[0])))?;
+    let output =
+        run().map_err(|error: io::Error| Failure::Wrong(format!("{}: {error}", command[0])))?;
     check::ensure(output.status.success(), String::from_utf8_lossy(&output.stderr))?;
     Ok(output.stdout)
 }
@@ -31,7 +33,7 @@ impl Program {
 
     /// Through the function of `cl_khr_il_program`.
     pub fn from_il_by_extension(gpu: &Gpu, module: &[u8]) -> Outcome<Self> {
-        let platform = gpu.info(CL_DEVICE_PLATFORM)?.value::<usize>()? as cl_platform_id;
+        let platform = gpu.platform()?;
         // SAFETY: the platform is live, and the extension gives the function this type.
         let create: Option<Creator> = unsafe {
             let name = c"clCreateProgramWithILKHR".as_ptr();
@@ -44,8 +46,10 @@ impl Program {
     fn created_by(create: Creator, gpu: &Gpu, module: &[u8]) -> Outcome<Self> {
         let mut status = 0;
         // SAFETY: the context is live, and the length is the module's.
-        let handle = unsafe { create(gpu.context(), module.as_ptr().cast(), module.len(), &mut status) };
-        super::status("clCreateProgramWithIL", status).map(|()| Self { handle, device: gpu.device() })
+        let handle =
+            unsafe { create(gpu.context(), module.as_ptr().cast(), module.len(), &mut status) };
+        super::status("clCreateProgramWithIL", status)
+            .map(|()| Self { handle, device: gpu.device() })
     }
 
     pub fn specialise<T: Pod>(&self, id: cl_uint, value: T) -> Outcome {

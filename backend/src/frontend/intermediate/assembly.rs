@@ -26,8 +26,11 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }
 
+/// As LLVM prints it, so that it can be found in what LLVM prints.
 pub fn global(symbol: &str) -> String {
-    format!("@{}", quoted(symbol))
+    let is_plain = symbol.starts_with(|c: char| !c.is_ascii_digit())
+        && symbol.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    format!("@{}", if is_plain { symbol.into() } else { quoted(symbol) })
 }
 
 /// A value that one function takes and passes on to another, perhaps as a type of the same meaning.
@@ -78,7 +81,8 @@ impl Assembly {
 
     /// `rest` is the list of parameters, and any attributes.
     pub fn declare(&mut self, result: impl Display, function: &str, rest: impl Display) {
-        let declaration = || format!("declare spir_func {result} {function}{rest}");
+        let convention = if function.starts_with("@llvm.") { "" } else { "spir_func" };
+        let declaration = || format!("declare {convention} {result} {function}{rest}");
         self.declarations.entry(function.into()).or_insert_with(declaration);
     }
 

@@ -13,14 +13,14 @@ use crate::frontend::llvm::{Context, Module, Shape, Value};
 use crate::frontend::lower::SAMPLER_INITIALIZER;
 
 pub fn adapt<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, Error> {
-    let mut module = context.read(bitcode)?;
+    let mut module = with_bounded_memory(|| context.read(bitcode))?;
     check_target(&module)?;
     module.verify()?;
     module.strip_debug_information();
     module.set_target(assembly::TRIPLE, assembly::LAYOUT);
 
     let (mut wrappers, mut hidden) = (Assembly::default(), Vec::new());
-    for function in module.functions() {
+    for function in module.functions().filter(|function| !function.name().starts_with("llvm.")) {
         let is_wrapped = if function.is_declaration() {
             define_built_in(&mut wrappers, function).is_some()
         } else {
@@ -35,6 +35,25 @@ pub fn adapt<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'c>, Err
     }
     super::check_calls(&module)?;
     Ok(module)
+}
+
+/// LLVM's reader believes the lengths in damaged bitcode. Better that this process ends than that
+/// it takes all of the machine's memory.
+fn with_bounded_memory<T>(work: impl FnOnce() -> T) -> T {
+    const MOST_BYTES: u64 = 2 << 30;
+    let mut before = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: there is room for the answer.
+    let is_known = unsafe { libc::getrlimit(libc::RLIMIT_DATA, &raw mut before) } == 0;
+    let limit = |rlim_cur| {
+        // SAFETY: the call only reads the limits.
+        is_known.then(|| unsafe {
+            libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur, ..before })
+        })
+    };
+    limit(before.rlim_cur.min(MOST_BYTES));
+    let result = work();
+    limit(before.rlim_cur);
+    result
 }
 
 fn check_target(module: &Module) -> Result<(), Error> {
@@ -68,6 +87,8 @@ fn define_built_in(wrappers: &mut Assembly, function: Value) -> Option<()> {
         (old_symbol.clone(), vec![None], Some(assembly::SAMPLER))
     } else {
         let (name, mut codes) = symbols::demangle(&old_symbol)?;
+        // One half is as aligned as it can be.
+        let name = if name == "vloada_half" { "vload_half" } else { name };
         // A query is the same for every access.
         let access = if name.starts_with("write_") { WriteOnly } else { ReadOnly };
         let types: Vec<_> = codes.iter_mut().map(|code| update_handle(code, access)).collect();

@@ -33,6 +33,10 @@ fn abbreviate<'a>(code: &'a str, seen: &mut Vec<&'a str>) -> String {
         "" => code.into(),
         prefix => prefix.to_owned() + &abbreviate(inner, seen),
     };
+    // Being private is a qualifier too, though it is not spelled.
+    if code.starts_with('P') && split_qualifiers(inner).2 == inner {
+        seen.push("");
+    }
     seen.push(code);
     spelling
 }

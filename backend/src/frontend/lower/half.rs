@@ -1,5 +1,5 @@
 //! Halves, which are kept as their bits and computed as singles. A single has more than twice their
-//! digits, so a sum, product, quotient or root that is rounded again is still correctly rounded.
+//! digits, so a sum or a product that is rounded again is still correctly rounded.
 
 use super::{Lowering, Result};
 use crate::frontend::llvm::{self, Shape};

@@ -1,6 +1,7 @@
 //! What a build accepts, and what it says when it does not.
 
-use cruller_gen::compiler::Refusal;
+use cruller_gen::chip::Chip;
+use cruller_gen::compiler::{Refusal, Request};
 use cruller_gen::program::ArgumentKind;
 
 use super::{compile, request};
@@ -89,14 +90,17 @@ fn includes_start_from_the_requests_directory() {
 
 #[test]
 fn only_what_is_offered_is_defined() {
-    let source =
-        "#if !cl_khr_local_int32_base_atomics || __OPENCL_VERSION__ != 300 || cl_khr_fp16 \
-        || !cl_khr_fp64 \
-        || !__IMAGE_SUPPORT__ || cl_khr_subgroup_ballot || __opencl_c_atomic_scope_device
+    let source = "#if !cl_khr_local_int32_base_atomics || __OPENCL_VERSION__ != 300 \
+        || !cl_khr_fp64 || !__IMAGE_SUPPORT__ || !cl_khr_subgroup_ballot || cl_khr_mipmap_image \
+        || cl_khr_subgroup_rotate || cl_khr_fp16 != FROM_GEN8 \
+        || __opencl_c_device_enqueue != (FROM_GEN8 && __OPENCL_C_VERSION__ == 300)
         #error
         #endif";
-    for version in ["1.0", "1.1", "1.2", "3.0"] {
-        assert!(compile(&request(source, &format!("-cl-std=CL{version}"))).functions.is_empty());
+    for (chip, from_gen8) in [(Chip::Hsw, 0), (Chip::Skl, 1)] {
+        for version in ["1.0", "1.1", "1.2", "3.0"] {
+            let options = format!("-cl-std=CL{version} -DFROM_GEN8={from_gen8}");
+            assert!(compile(&Request { chip, ..request(source, &options) }).functions.is_empty());
+        }
     }
 }
 

@@ -125,7 +125,7 @@ fn svm_alignments(gpu: &Gpu) -> Outcome {
     })
 }
 
-case!(svm_of_the_largest_size, needs: NEEDS, issue: "other drivers fill their gigabytes");
+case!(svm_of_the_largest_size, needs: NEEDS);
 fn svm_of_the_largest_size(gpu: &Gpu) -> Outcome {
     let count = gpu.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)? / size_of::<Node>();
     let (nodes, copy) = (Shared::<Node>::new(gpu, count, 0)?, Shared::<usize>::new(gpu, 1, 0)?);

@@ -1,7 +1,7 @@
 //! Makes a module of a few instructions. Each *row* of them computes one `uint`, `$r`.
 //!
 //! Instructions end in a semicolon, and are moved to the section where they belong. An id that
-//! starts with `$` is the row's own, and one such as `%u32_7` or `%f32_2` is that constant. `%a` and
+//! starts with `$` is the row's own, and one such as `%u32_7` or `%f32_2_5` is that constant, 7 or 2.5. `%a` and
 //! `%b` are the work-item's inputs, `%x` and `%y` those as floats, and `%i` its id.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +18,8 @@ pub type Row = (&'static str, fn(i32, i32) -> i32);
 
 /// They are small enough to be exact as floats, and the second is never zero.
 pub fn inputs() -> Vec<[i32; 2]> {
-    let pairs = random_in(1, ITEMS, -70_000..70_000).into_iter().zip(random_in(2, ITEMS, -150..150));
+    let pairs =
+        random_in(1, ITEMS, -70_000..70_000).into_iter().zip(random_in(2, ITEMS, -150..150));
     pairs.map(|(a, b)| [a, 2 * b + 1]).collect()
 }
 
@@ -38,10 +39,15 @@ fn section(instruction: &str) -> &'static str {
     match instruction.split_whitespace().find(|word| word.starts_with("Op")).unwrap_or_default() {
         "OpCapability" => "capabilities",
         "OpExtension" => "extensions",
-        "OpExecutionMode" | "OpExecutionModeId" => "modes",
+        "OpSource" | "OpExecutionMode" | "OpExecutionModeId" => "modes",
         "OpDecorate" => "decorations",
         "OpVariable" if instruction.contains(" Function") => "variables",
-        op if ["OpType", "OpConstant", "OpSpec", "OpVariable"].iter().any(|it| op.starts_with(it)) => "declarations",
+        op if ["OpType", "OpConstant", "OpSpec", "OpVariable"]
+            .iter()
+            .any(|it| op.starts_with(it)) =>
+        {
+            "declarations"
+        }
         _ => "body",
     }
 }
@@ -50,7 +56,9 @@ impl Frame<'_> {
     pub fn text(self, rows: &[&str]) -> String {
         let rows = rows.iter().enumerate().map(|(index, row)| {
             let start = index * ITEMS;
-            let store = format!("$at = OpIAdd %u32 %i %u32_{start}; $to = OpPtrAccessChain %global_u32 %out $at");
+            let store = format!(
+                "$at = OpIAdd %u32 %i %u32_{start}; $to = OpPtrAccessChain %global_u32 %out $at"
+            );
             format!(";{row}; {store}; OpStore $to $r").replace('$', &format!("%row{index}_"))
         });
         let all = self.common.to_owned() + &rows.collect::<String>();
@@ -60,12 +68,18 @@ impl Frame<'_> {
         }
         let words = all.split([' ', ';', '\n']).chain(self.functions.split([' ', ';', '\n']));
         let numbers = BTreeSet::from_iter(words).into_iter().filter_map(|id| {
-            let (ty, number) = id.split_once('_').filter(|(ty, _)| ty.starts_with("%u") || *ty == "%f32")?;
-            Some(format!("{id} = OpConstant {ty} {number}"))
+            let (ty, number) =
+                id.split_once('_').filter(|(ty, _)| ty.starts_with("%u") || *ty == "%f32")?;
+            Some(format!("{id} = OpConstant {ty} {}", number.replace('_', ".")))
         });
+        let inputs =
+            all.split(';').filter(|it| it.contains("OpVariable") && it.ends_with(" Input"));
+        let interface = inputs.filter_map(|variable| variable.split_whitespace().next());
         let parameters = self.parameters.iter().enumerate();
-        let parameters = parameters.map(|(index, ty)| format!("%p{index} = OpFunctionParameter {ty}"));
+        let parameters =
+            parameters.map(|(index, ty)| format!("%p{index} = OpFunctionParameter {ty}"));
         sections.extend([
+            ("interface", interface.map(String::from).collect()),
             ("numbers", numbers.collect()),
             ("types", vec![self.parameters.join(" ")]),
             ("parameters", parameters.collect()),
@@ -96,12 +110,16 @@ impl Frame<'_> {
     ) -> Outcome {
         let program = self.build(gpu, &Vec::from_iter(rows.iter().map(|row| row.0)))?;
         let results = run(gpu, &program, rows.len(), arguments)?;
-        rows.iter().zip(results.chunks(ITEMS)).try_for_each(|((text, want), got)| check::each(text, got, want))
+        rows.iter()
+            .zip(results.chunks(ITEMS))
+            .try_for_each(|((text, want), got)| check::each(text, got, want))
     }
 
     pub fn check(self, gpu: &Gpu, rows: &[Row]) -> Outcome {
         let inputs = &inputs();
-        let wanted = Vec::from_iter(rows.iter().map(|(_, want)| move |i: usize| want(inputs[i][0], inputs[i][1])));
+        let wanted = Vec::from_iter(
+            rows.iter().map(|(_, want)| move |i: usize| want(inputs[i][0], inputs[i][1])),
+        );
         let rows = rows.iter().zip(&wanted).map(|(row, want)| (row.0, want as &dyn Fn(_) -> _));
         self.check_items(gpu, &[], &Vec::from_iter(rows))
     }
@@ -112,7 +130,12 @@ pub fn assemble_spirv(minor_version: u32, text: &str) -> Outcome<Vec<u8>> {
 }
 
 /// Each row's results, one row after another.
-pub fn run(gpu: &Gpu, program: &Program, rows: usize, arguments: &[&dyn Argument]) -> Outcome<Vec<i32>> {
+pub fn run(
+    gpu: &Gpu,
+    program: &Program,
+    rows: usize,
+    arguments: &[&dyn Argument],
+) -> Outcome<Vec<i32>> {
     let (results, inputs) = (gpu.output(rows * ITEMS)?, gpu.input(&inputs())?);
     let arguments = [&[&results as &dyn Argument, &inputs], arguments].concat();
     gpu.run(&program.kernel("k")?, Range::from(ITEMS).local([GROUP]), &arguments)?;

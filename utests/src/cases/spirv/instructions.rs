@@ -7,7 +7,7 @@ fn floored_remainder(a: i32, b: i32) -> i32 {
     (a % b + b) % b
 }
 
-case!(spirv_integers, needs: "cl_khr_il_program");
+case!(spirv_integers, needs: "cl_khr_il_program", issue: "Intel's driver ends the process");
 #[rustfmt::skip]
 fn spirv_integers(gpu: &Gpu) -> Outcome {
     Frame { common: "%pair = OpTypeStruct %u32 %u32", ..Frame::default() }.check(gpu, &[
@@ -36,7 +36,7 @@ fn spirv_integers(gpu: &Gpu) -> Outcome {
     ])
 }
 
-case!(spirv_floats, needs: "cl_khr_il_program");
+case!(spirv_floats, needs: "cl_khr_il_program", issue: "Intel's OpFMod gives other results");
 #[rustfmt::skip]
 fn spirv_floats(gpu: &Gpu) -> Outcome {
     Frame { common: "%xy = OpConvertSToF %f32x2 %ab", ..Frame::default() }.check(gpu, &[
@@ -48,7 +48,7 @@ fn spirv_floats(gpu: &Gpu) -> Outcome {
         ("$n = OpBitcast %f32 %u32_0x7fc00000; $c = OpFUnordLessThan %bool $n %x; $d = OpFOrdLessThan %bool %x %y;
           $e = OpLogicalAnd %bool $c $d; $r = OpSelect %u32 $e %u32_1 %u32_0", |a, b| (a < b).into()),
         ("$s = OpSignBitSet %boolx2 %xy; $c = OpCompositeExtract %bool $s 1; $r = OpSelect %u32 $c %u32_1 %u32_0", |_, b| (b < 0).into()),
-        ("$f = OpExtInst %f32 %std fclamp %x %f32_-9 %f32_500; $r = OpConvertFToS %u32 $f", |a, _| a.clamp(-9, 500)),
+        ("$f = OpExtInst %f32 %std fclamp %x %f32_9 %f32_500; $r = OpConvertFToS %u32 $f", |a, _| a.clamp(9, 500)),
         ("$f = OpExtInst %f32 %std ldexp %y %u32_4; $r = OpConvertFToS %u32 $f", |_, b| 16 * b),
         ("$e = OpVariable %private_u32 Function; $f = OpExtInst %f32 %std frexp %y $e; $r = OpLoad %u32 $e", |_, b| b.abs().ilog2() as i32 + 1),
     ])
@@ -57,7 +57,7 @@ fn spirv_floats(gpu: &Gpu) -> Outcome {
 case!(spirv_conversions, needs: "cl_khr_il_program");
 #[rustfmt::skip]
 fn spirv_conversions(gpu: &Gpu) -> Outcome {
-    Frame { common: "%quarter = OpFMul %f32 %x %f32_0.25", ..Frame::default() }.check(gpu, &[
+    Frame { common: "%quarter = OpFMul %f32 %x %f32_0_25", ..Frame::default() }.check(gpu, &[
         ("$r = OpConvertFToS %u32 %quarter", |a, _| a / 4),
         ("$r = OpConvertFToS %u32 %quarter; OpDecorate $r FPRoundingMode RTN", |a, _| a >> 2),
         ("$r = OpConvertFToS %u32 %quarter; OpDecorate $r FPRoundingMode RTP", |a, _| (a + 3) >> 2),
@@ -92,7 +92,7 @@ fn spirv_halves(gpu: &Gpu) -> Outcome {
     ])
 }
 
-case!(spirv_memory, needs: "cl_khr_il_program");
+case!(spirv_memory, needs: "cl_khr_il_program", issue: "Intel's driver ends the process");
 #[rustfmt::skip]
 fn spirv_memory(gpu: &Gpu) -> Outcome {
     let common = "OpCapability Float16Buffer; %f16 = OpTypeFloat 16; %private_f16 = OpTypePointer Function %f16;
@@ -103,7 +103,8 @@ fn spirv_memory(gpu: &Gpu) -> Outcome {
         %table = OpVariable %constant_record UniformConstant %whole; %index = OpBitwiseAnd %u32 %a %u32_3";
     Frame { common, ..Frame::default() }.check(gpu, &[
         ("$p = OpAccessChain %constant_u32 %table %u32_1 %index; $r = OpLoad %u32 $p Aligned 1", |a, _| (a & 3).pow(2)),
-        ("$p = OpSpecConstantOp %constant_u32 InBoundsPtrAccessChain %table %u32_0 %u32_1 %u32_3; $r = OpLoad %u32 $p Aligned 1", |_, _| 9),
+        ("$q = OpSpecConstantOp %constant_u32 InBoundsPtrAccessChain %table %u32_0 %u32_1 %u32_1;
+          $p = OpSpecConstantOp %constant_u32 PtrAccessChain $q %u32_2; $r = OpLoad %u32 $p Aligned 1", |_, _| 9),
         ("$v = OpVariable %private_record Function; OpCopyMemory $v %table; $p = OpBitcast %private_u8 $v;
           $q = OpPtrAccessChain %private_u8 $p %u32_9; $byte = OpLoad %u8 $q; $r = OpUConvert %u32 $byte", |_, _| 4),
         ("$v = OpVariable %private_u32 Function %u32_0; OpCopyMemorySized $v %own %u64_2; $r = OpLoad %u32 $v Volatile", |a, _| a & 0xffff),
@@ -118,11 +119,11 @@ fn spirv_memory(gpu: &Gpu) -> Outcome {
     ])
 }
 
-case!(spirv_control_flow, needs: "cl_khr_il_program");
+case!(spirv_control_flow, needs: "cl_khr_il_program", issue: "Intel's driver crashes");
 #[rustfmt::skip]
 fn spirv_control_flow(gpu: &Gpu) -> Outcome {
-    let common = "%takes_pointer = OpTypeFunction %u32 %private_pair; OpDecorate %copy FuncParamAttr ByVal";
-    let common = &format!("%pair = OpTypeStruct %u32 %u32; %private_pair = OpTypePointer Function %pair; {common}");
+    let common = "%pair = OpTypeStruct %u32 %u32; %private_pair = OpTypePointer Function %pair;
+        %takes_pointer = OpTypeFunction %u32 %private_pair; OpDecorate %copy FuncParamAttr ByVal";
     let functions = "%spoil = OpFunction %u32 DontInline %takes_pointer; %copy = OpFunctionParameter %private_pair; %start = OpLabel;
         %field = OpAccessChain %private_u32 %copy %u32_1; %old = OpLoad %u32 %field; OpStore %field %u32_0; OpReturnValue %old; OpFunctionEnd";
     Frame { common, functions, ..Frame::default() }.check(gpu, &[
@@ -138,6 +139,15 @@ fn spirv_control_flow(gpu: &Gpu) -> Outcome {
     ])
 }
 
+case!(spirv_blocks_out_of_order, needs: "cl_khr_il_program", issue: "it is not valid, though llvm-spirv 15 emits it");
+#[rustfmt::skip]
+fn spirv_blocks_out_of_order(gpu: &Gpu) -> Outcome {
+    Frame::default().check(gpu, &[
+        ("OpBranch $first; $second = OpLabel; $r = OpIAdd %u32 $twice %b; OpBranch $end; $first = OpLabel;
+          $twice = OpIAdd %u32 %a %a; OpBranch $second; $dead = OpLabel; OpUnreachable; $end = OpLabel", |a, b| 2 * a + b),
+    ])
+}
+
 case!(spirv_without_wrapping, needs: "cl_khr_spirv_no_integer_wrap_decoration");
 #[rustfmt::skip]
 fn spirv_without_wrapping(gpu: &Gpu) -> Outcome {
@@ -146,6 +156,13 @@ fn spirv_without_wrapping(gpu: &Gpu) -> Outcome {
         ("$r = OpSNegate %u32 %a; OpDecorate $r NoSignedWrap", |a, _| -a),
         ("$low = OpBitwiseAnd %u32 %a %u32_255; $r = OpShiftLeftLogical %u32 $low %u32_24; OpDecorate $r NoUnsignedWrap", |a, _| a << 24),
     ])
+}
+
+case!(spirv_version_1_1, needs: "SPIR-V_1.1");
+fn spirv_version_1_1(gpu: &Gpu) -> Outcome {
+    let row =
+        "$t = OpTypePointer Function %u64x3; $v = OpVariable $t Function; $r = OpSizeOf %u32 $v";
+    Frame { minor_version: 1, ..Frame::default() }.check(gpu, &[(row, |_, _| 32)])
 }
 
 case!(spirv_version_1_4, needs: "SPIR-V_1.4");

@@ -46,7 +46,7 @@ fn spirv_barriers_and_atomics(gpu: &Gpu) -> Outcome {
     ])
 }
 
-case!(spirv_generic_pointers, needs: "cl_khr_il_program __opencl_c_generic_address_space");
+case!(spirv_generic_pointers, needs: "cl_khr_il_program __opencl_c_generic_address_space", issue: "Intel's driver takes only pointers to bytes there");
 #[rustfmt::skip]
 fn spirv_generic_pointers(gpu: &Gpu) -> Outcome {
     let common = &format!("OpCapability GenericPointer; {SHARED}; %generic_u32 = OpTypePointer Generic %u32; OpStore %mine %b;
@@ -72,15 +72,16 @@ fn spirv_work_groups(gpu: &Gpu) -> Outcome {
     ])
 }
 
-const SUB_GROUPS_OF_8: &str = "OpCapability Groups; OpCapability SubgroupDispatch; OpExecutionMode %k SubgroupSize 8";
+const SUB_GROUPS_OF_8: &str =
+    "OpCapability Groups; OpCapability SubgroupDispatch; OpExecutionMode %k SubgroupSize 8";
 
-case!(spirv_sub_groups, needs: "cl_khr_il_program cl_intel_subgroups cl_intel_required_subgroup_size");
+case!(spirv_sub_groups, needs: "SPIR-V_1.2 cl_intel_subgroups cl_intel_required_subgroup_size");
 #[rustfmt::skip]
 fn spirv_sub_groups(gpu: &Gpu) -> Outcome {
     let (a, all) = (&firsts(), inputs().concat());
     let common = &format!(r#"{SUB_GROUPS_OF_8}; OpCapability SubgroupShuffleINTEL; OpCapability SubgroupBufferBlockIOINTEL;
         OpExtension "SPV_INTEL_subgroups""#);
-    Frame { minor_version: 1, common, ..Frame::default() }.check_items(gpu, &[], &[
+    Frame { minor_version: 2, common, ..Frame::default() }.check_items(gpu, &[], &[
         ("$t = OpTypePointer Input %u32; $v = OpVariable $t Input; OpDecorate $v BuiltIn SubgroupId; $r = OpLoad %u32 $v",
          &|i| (i % GROUP / 8) as i32),
         ("$r = OpGroupSMin %u32 %u32_3 InclusiveScan %a", &|i| around(a, 8, i).take(i % 8 + 1).fold(i32::MAX, i32::min)),
@@ -127,7 +128,7 @@ fn spirv_images(gpu: &Gpu) -> Outcome {
         ("$v = OpImageRead %u32x4 %p0 %at; $r = OpCompositeExtract %u32 $v 0", &|i| all[ITEMS + i]),
         (&format!("$c = OpConstantSampler %sampler ClampToEdge 0 Nearest; $s = OpSampledImage %sampled %p0 $c;
           $where = OpCompositeConstruct %u32x2 %b %u32_0; {sample}"), &|i| all[all[2 * i + 1].clamp(0, 63) as usize]),
-        (&format!("$s = OpSampledImage %sampled %p0 %p2; $where = OpConstantComposite %f32x2 %f32_1.26 %f32_0.1; {sample}"), &|_| all[16]),
+        (&format!("$s = OpSampledImage %sampled %p0 %p2; $where = OpConstantComposite %f32x2 %f32_1_26 %f32_0_1; {sample}"), &|_| all[16]),
         ("$v = OpImageQuerySizeLod %u32x2 %p0 %u32_0; $r = OpCompositeExtract %u32 $v 1", &|_| 2),
         ("$r = OpImageQueryFormat %u32 %p1", &|_| (CL_SIGNED_INT32 - CL_SNORM_INT8) as i32),
     ])?;
@@ -141,7 +142,8 @@ fn spirv_texels_have_their_image_s_sign(gpu: &Gpu) -> Outcome {
         %image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadWrite; %at = OpCompositeConstruct %u32x2 %i %u32_0";
     let row = "$v = OpImageRead %u32x4 %p0 %at; $r = OpCompositeExtract %u32 $v 0;
         $next = OpIAdd %u32x4 $v $v; OpImageWrite %p0 %at $next";
-    for (data_type, read, written) in [(CL_SIGNED_INT8, -100, 128u8), (CL_UNSIGNED_INT8, 156, 255)] {
+    for (data_type, read, written) in [(CL_SIGNED_INT8, -100, 128u8), (CL_UNSIGNED_INT8, 156, 255)]
+    {
         let image = Image::copy_of(gpu, (CL_R, data_type), PLANE, &[156u8; 2 * ITEMS])?;
         let frame = Frame { parameters: &["%image"], common, ..Frame::default() };
         frame.check_items(gpu, &[&image], &[(row, &|_| read)])?;
@@ -151,7 +153,7 @@ fn spirv_texels_have_their_image_s_sign(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
-case!(spirv_pipes, needs: "cl_khr_il_program __opencl_c_pipes");
+case!(spirv_pipes, needs: "cl_khr_il_program __opencl_c_pipes", issue: "Intel's driver takes only pointers to bytes there");
 #[rustfmt::skip]
 fn spirv_pipes(gpu: &Gpu) -> Outcome {
     let pipe = Pipe::new(gpu, 4, ITEMS)?;

@@ -60,7 +60,6 @@ impl Translator<'_> {
 
     pub(super) fn extract(&mut self, whole: &Value, index: u32) -> Result<Value> {
         let ty = whole.ty.member(Some(index.into()))?;
-        self.spend(whole.ty.text_bytes())?;
         Ok(match whole.ty.kind() {
             Kind::Vector(..) => {
                 self.emit(&ty, format_args!("extractelement {whole}, {}", int(index)))

@@ -12,6 +12,8 @@ use crate::frontend::intermediate::assembly::list;
 pub struct Flow<'a> {
     first: Option<Id>,
     current: Option<Id>,
+    /// The blocks that are yet to be looked at, since a branch leads to them.
+    pub reached: Vec<Id>,
     /// How many ways lead from one block to another.
     edges: FxHashMap<(Id, Id), usize>,
     /// Their operands may be defined later.
@@ -27,12 +29,20 @@ struct Phi<'a> {
     operands: &'a [u32],
 }
 
+impl Flow<'_> {
+    pub fn add_block(&mut self, label: Id) {
+        if self.first.is_none() {
+            self.first = Some(label);
+            self.reached.push(label);
+        }
+    }
+}
+
 impl Translator<'_> {
     pub(super) fn block_part(&mut self, op: Op) -> Result<()> {
         let Some(block) = self.body.flow.current else {
             let label =
                 if op == Op::Label { self.word()? } else { return Err(Problem::Misplaced) };
-            self.body.flow.first.get_or_insert(label);
             self.body.flow.current = Some(label);
             self.perform(format_args!("b{label}:"));
             return Ok(());
@@ -40,6 +50,7 @@ impl Translator<'_> {
         let mut hint = None;
         let mut target = |this: &mut Self| {
             let (label, flow) = (this.word()?, &mut this.body.flow);
+            flow.reached.push(label);
             *flow.edges.entry((block, label)).or_default() += 1;
             hint = hint.take().or(flow.hints.get(&label).cloned());
             Ok::<_, Problem>(format!("label %b{label}"))
@@ -118,7 +129,7 @@ impl Translator<'_> {
             pairs.sort_by_key(|&[_, from]| from);
             pairs.dedup();
             for [value, from] in pairs {
-                for _ in 0..edges.get(&(from, block)).copied().unwrap_or(1) {
+                for _ in 0..edges.get(&(from, block)).copied().unwrap_or(0) {
                     let value = self.value_with(value)?;
                     if value.ty != ty {
                         return Err(Problem::Expected("of its phi's type"));

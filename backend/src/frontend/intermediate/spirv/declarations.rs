@@ -8,6 +8,8 @@ use super::{Entity, Id, Problem, Result, Translator, Value, capabilities, unsupp
 use crate::frontend::intermediate::assembly::global;
 use crate::frontend::lower::{CONSTANT, GLOBAL, LOCAL};
 
+const OPENCL_C: u32 = spirv::SourceLanguage::OpenCL_C as u32;
+
 /// An enumerant, and its operands.
 pub type Annotation<'a> = (u32, &'a [u32]);
 
@@ -15,6 +17,8 @@ pub type Annotation<'a> = (u32, &'a [u32]);
 pub struct Annotations<'a> {
     pub names: FxHashMap<Id, String>,
     pub strings: Vec<String>,
+    /// Whether the source was OpenCL C 1.x, which may count on groups of one size.
+    pub has_early_source: bool,
     pub kernel_names: FxHashSet<String>,
     pub modes: FxHashMap<Id, Vec<Annotation<'a>>>,
     decorations: FxHashMap<Id, Vec<Annotation<'a>>>,
@@ -93,6 +97,10 @@ impl Translator<'_> {
                 for &id in self.words {
                     self.annotations.decorations.entry(id).or_default().extend(&group);
                 }
+            }
+            Op::Source => {
+                self.annotations.has_early_source =
+                    matches!(*self.words, [OPENCL_C, 1..200_000, ..]);
             }
             Op::Variable => self.declare_variable()?,
             // An extension shows itself in capabilities and instructions.

@@ -90,13 +90,16 @@ impl Translator<'_> {
             return self.perform(instruction);
         }
         let value = self.temporary(ty);
-        self.body.lines.push(format!("{} = {instruction}", value.text));
+        self.perform(format_args!("{} = {instruction}", value.text));
         value
     }
 
     /// An instruction without a result.
     pub(super) fn perform(&mut self, instruction: impl Display) -> Value {
-        self.body.lines.push(instruction.to_string());
+        // Once there is too much text, the current instruction of SPIR-V is going to fail.
+        if self.spend(0).is_ok() {
+            self.text_bytes += self.body.lines.push_mut(instruction.to_string()).len();
+        }
         Value::undefined(&Kind::Void.into())
     }
 

@@ -70,6 +70,7 @@ enum Entity {
     Type(Ty),
     Value(Value),
     Function(Rc<functions::Function>),
+    Label,
     /// Each function makes its own copy of these two.
     Input(Ty, spirv::BuiltIn),
     Sampler(u32),
@@ -149,11 +150,9 @@ pub fn translate(
         translator.each(&function[..1], |this, _| this.declare_function(function))?;
     }
     for function in &functions {
-        translator.each(*function, Translator::function_part)?;
+        translator.function_body(function)?;
     }
-    if translator.body.function.is_some() {
-        return Err(Error::Invalid("its last function has no end".into()));
-    }
+    let needs_uniform_groups = needs_uniform_groups || translator.annotations.has_early_source;
     translator.each(all(Op::EntryPoint), |this, _| this.entry_point(needs_uniform_groups))?;
     Ok(translator.assembly.to_string())
 }
@@ -172,12 +171,37 @@ impl<'a> Translator<'a> {
             let Instruction { position, opcode, .. } = *instruction;
             let outcome =
                 instruction.op().map_or_else(|| unsupported("it"), |op| translate(self, op));
-            outcome.map_err(|problem| {
+            outcome.and_then(|()| self.spend(0)).map_err(|problem| {
                 let name =
                     instruction.op().map_or(format!("opcode {opcode}"), |op| format!("Op{op:?}"));
                 Error::Instruction { name, position, problem }
             })
         })
+    }
+
+    /// Khronos's translator does not always put a block after those that dominate it, so blocks
+    /// are taken as branches reach them.
+    fn function_body(
+        &mut self,
+        instructions: &[Instruction<'a>],
+    ) -> std::result::Result<(), Error> {
+        let end = instructions.iter().position(|it| it.op() == Some(Op::FunctionEnd));
+        let end = end.ok_or(Error::Invalid("a function has no end".into()))?;
+        let mut parts = instructions[..end].chunk_by(|_, next| next.op() != Some(Op::Label));
+        self.each(parts.next().unwrap_or_default(), Self::function_part)?;
+        let mut blocks = FxHashMap::default();
+        for block in parts {
+            self.each(&block[..1], |this, _| {
+                let label = this.word()?;
+                this.body.flow.add_block(label);
+                this.define(label, Entity::Label)
+            })?;
+            blocks.insert(block[0].operands[0], block);
+        }
+        while let Some(label) = self.body.flow.reached.pop() {
+            self.each(blocks.remove(&label).unwrap_or_default(), Self::function_part)?;
+        }
+        self.each(&instructions[end..], Self::function_part)
     }
 
     fn define(&mut self, id: Id, entity: Entity) -> Result<()> {

@@ -117,7 +117,7 @@ enum Among {
     WorkGroup,
     SubGroup,
     /// The members of a sub-group that take a branch.
-    SomeOfSubGroup,
+    ActiveLanes,
 }
 
 fn kernel_source(among: Among, scalar: Scalar, index: usize, rows: &[Row]) -> String {
@@ -126,7 +126,7 @@ fn kernel_source(among: Among, scalar: Scalar, index: usize, rows: &[Row]) -> St
         Among::WorkGroup => ("get_local_id(0)", "get_local_size(0)"),
         _ => ("get_sub_group_local_id()", "get_sub_group_size()"),
     };
-    let branch = if among == Among::SomeOfSubGroup { "if (active[id])" } else { "" };
+    let branch = if among == Among::ActiveLanes { "if (active[id])" } else { "" };
     let width = if index % 2 == 1 { "SIXTEEN" } else { "" };
     let mut text = format!(
         "#define T {name}
@@ -169,7 +169,7 @@ fn check_rows(
         let launches = match among {
             Among::WorkGroup => vec![(1, 1.0), (44, 1.0), (largest.min(256), 1.0)],
             Among::SubGroup => vec![(44, 1.0)],
-            Among::SomeOfSubGroup => vec![(44, 1.0), (44, 0.7), (44, 0.2)],
+            Among::ActiveLanes => vec![(44, 1.0), (44, 0.7), (44, 0.2)],
         };
         for (local, share) in launches {
             let most =

@@ -52,7 +52,7 @@ fn first_active(lane: &Lane) -> Option<usize> {
 
 case!(sub_group_non_uniform_vote, needs: "cl_khr_subgroup_non_uniform_vote");
 fn sub_group_non_uniform_vote(gpu: &Gpu) -> Outcome {
-    check_rows(gpu, Among::SomeOfSubGroup, SAMPLE, |scalar| {
+    check_rows(gpu, Among::ActiveLanes, SAMPLE, |scalar| {
         let mut rows = vec![row("sub_group_non_uniform_all_equal(y) != 0", |lane| {
             Some(lane.active_in(lane.all()).all(|member| lane.y[member] == lane.y[lane.i]).into())
         })];
@@ -98,7 +98,7 @@ fn ballot_rows() -> Vec<Row> {
 
 case!(sub_group_ballot, needs: "cl_khr_subgroup_ballot");
 fn sub_group_ballot(gpu: &Gpu) -> Outcome {
-    check_rows(gpu, Among::SomeOfSubGroup, SAMPLE, |scalar| {
+    check_rows(gpu, Among::ActiveLanes, SAMPLE, |scalar| {
         let mut rows = vec![
             row("sub_group_broadcast_first(x)", |lane| lane.of(lane.x, first_active(lane)?)),
             row("sub_group_non_uniform_broadcast(x, u)", |lane| lane.of(lane.x, lane.u())),
@@ -139,7 +139,7 @@ fn with_plain_truths(mut rows: Vec<Row>) -> Vec<Row> {
 
 case!(sub_group_non_uniform_arithmetic, needs: "cl_khr_subgroup_non_uniform_arithmetic");
 fn sub_group_non_uniform_arithmetic(gpu: &Gpu) -> Outcome {
-    check_rows(gpu, Among::SomeOfSubGroup, &[UCHAR, SHORT, ULONG, INT, FLOAT, HALF], |scalar| {
+    check_rows(gpu, Among::ActiveLanes, &[UCHAR, SHORT, ULONG, INT, FLOAT, HALF], |scalar| {
         with_plain_truths(folds("sub_group_non_uniform", &REDUCE_AND_SCAN, &operations(scalar)))
     })
 }
@@ -152,7 +152,7 @@ fn sub_group_clustered_reduce(gpu: &Gpu) -> Outcome {
         ("reduce", ", 8", |lane| lane.i & !7..(lane.i | 7) + 1),
         ("reduce", ", 4", |lane| lane.i & !3..(lane.i | 3) + 1),
     ];
-    check_rows(gpu, Among::SomeOfSubGroup, &[CHAR, USHORT, LONG, INT, DOUBLE, FLOAT], |scalar| {
+    check_rows(gpu, Among::ActiveLanes, &[CHAR, USHORT, LONG, INT, DOUBLE, FLOAT], |scalar| {
         let clusters = &CLUSTERS[if scalar == INT { 0 } else { 3 }..];
         with_plain_truths(folds("sub_group_clustered", clusters, &operations(scalar)))
     })
@@ -160,7 +160,7 @@ fn sub_group_clustered_reduce(gpu: &Gpu) -> Outcome {
 
 case!(sub_group_shuffle, needs: "cl_khr_subgroup_shuffle");
 fn sub_group_shuffle(gpu: &Gpu) -> Outcome {
-    check_rows(gpu, Among::SomeOfSubGroup, SAMPLE, |_| {
+    check_rows(gpu, Among::ActiveLanes, SAMPLE, |_| {
         vec![
             row("sub_group_shuffle(x, j)", |lane| lane.of(lane.x, lane.j())),
             row("sub_group_shuffle(x, u)", |lane| lane.of(lane.x, lane.u())),
@@ -173,7 +173,7 @@ fn sub_group_shuffle(gpu: &Gpu) -> Outcome {
 case!(sub_group_shuffle_relative, needs: "cl_khr_subgroup_shuffle_relative",
     issue: "Intel's driver moves the upper eight lanes' bytes under the lower eight's mask");
 fn sub_group_shuffle_relative(gpu: &Gpu) -> Outcome {
-    check_rows(gpu, Among::SomeOfSubGroup, SAMPLE, |_| {
+    check_rows(gpu, Among::ActiveLanes, SAMPLE, |_| {
         vec![
             row("sub_group_shuffle_up(x, 1)", |lane| lane.of(lane.x, lane.i.checked_sub(1)?)),
             row("sub_group_shuffle_up(x, j)", |lane| {
