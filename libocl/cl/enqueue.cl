@@ -8,6 +8,7 @@
 #define RECORD_BYTES (16 << 20)
 #define MARKER UINT_MAX
 #define LOCAL_BYTES (64 << 10)
+#define LOCAL_ALIGNMENT 128
 
 typedef struct {
     volatile uint references;
@@ -20,7 +21,7 @@ typedef struct {
     volatile uint used, next_event;
     ulong default_queue;
     Event events[EVENTS];
-    struct { uint simd, group_items; } limits[MOST_KERNELS];
+    struct { uint simd, group_items, local_bytes, allows_uneven_groups; } limits[MOST_KERNELS];
     uchar records[RECORD_BYTES];
 } Children;
 
@@ -77,9 +78,15 @@ BUILTIN void capture_event_profiling_info(clk_event_t event, clk_profiling_info 
 }
 
 HELPER bool is_valid(const private ndrange_t *range, uint kernel_) {
+    if (range->workDimension - 1 >= 3)
+        return false;
     ulong items = 1;
+    bool is_even = true;
     FOR_LANES(i, 3) if (i < range->workDimension) items *= min(range->localWorkSize[i], 1024UL);
-    return range->workDimension - 1 < 3 && items <= __gen_children()->limits[kernel_].group_items;
+    if (items && !__gen_children()->limits[kernel_].allows_uneven_groups)
+        for (uint i = 0; i < range->workDimension; i++)
+            is_even &= range->globalWorkSize[i] % range->localWorkSize[i] == 0;
+    return is_even && items <= __gen_children()->limits[kernel_].group_items;
 }
 
 HELPER int enqueue(queue_t queue, const private ndrange_t *range, uint waits, const clk_event_t *list,
@@ -93,9 +100,14 @@ HELPER int enqueue(queue_t queue, const private ndrange_t *range, uint waits, co
     for (uint i = 0; i < waits; i++)
         if (!exists(__gen_cast_event(list[i])))
             return CLK_INVALID_EVENT_WAIT_LIST;
-    for (uint i = 0; i < locals; i++)
-        if (sizes[i] - 1 >= LOCAL_BYTES)
+    uint local_bytes = locals ? __gen_children()->limits[kernel_].local_bytes : 0;
+    for (uint i = 0; i < locals; i++) {
+        if (sizes[i] == 0)
             return CLK_INVALID_ARG_SIZE;
+        local_bytes = (local_bytes + LOCAL_ALIGNMENT - 1 & -LOCAL_ALIGNMENT) + min(sizes[i], LOCAL_BYTES + 1UL);
+        if (local_bytes > LOCAL_BYTES)
+            return CLK_OUT_OF_RESOURCES;
+    }
 
     // The command holds each of its events until it has ended.
     ulong event = result ? new_event(2) : 0;

@@ -19,13 +19,23 @@ PRIMITIVE ulong __gen_cast_reservation(reserve_id_t);
 // A reservation is its first packet's number, and in the upper half how many it has.
 #define REFUSED ULONG_MAX
 
-HELPER ulong reserve(global Pipe *p, int side, uint count) {
-    if (count > p->capacity)
-        return REFUSED;
-    if (__sync_fetch_and_sub(&p->supply[side], count) < (int)count) {
-        __sync_fetch_and_add(&p->supply[side], count);
-        return REFUSED;
+// One packet can be taken on trust: the supply goes below zero only while there is none.
+HELPER bool take(volatile global int *supply, uint count) {
+    if (count == 1) {
+        bool has_one = __sync_fetch_and_sub(supply, 1) > 0;
+        if (!has_one)
+            __sync_fetch_and_add(supply, 1);
+        return has_one;
     }
+    for (int seen = *supply, found; (uint)MAX(seen, 0) >= count; seen = found)
+        if ((found = __sync_val_compare_and_swap(supply, seen, seen - count)) == seen)
+            return true;
+    return false;
+}
+
+HELPER ulong reserve(global Pipe *p, int side, uint count) {
+    if (!take(&p->supply[side], count))
+        return REFUSED;
     __sync_fetch_and_add(&p->supply[!side], count);
     return upsample(count, __sync_fetch_and_add(&p->next[side], count));
 }

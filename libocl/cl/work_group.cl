@@ -16,8 +16,8 @@ EACH_OPERATION(DECLARE)
         if (__gen_lane() == highest(running())) \
             SLOT(T, get_sub_group_id()) = scanned; \
         barrier(CLK_LOCAL_MEM_FENCE); \
-        T total = IDENTITY; \
-        _Pragma("nounroll") for (uint i = 0; i < count; i++) \
+        T total = count ? SLOT(T, 0) : IDENTITY; \
+        _Pragma("nounroll") for (uint i = 1; i < count; i++) \
             total = OPERATION(total, SLOT(T, i)); \
         barrier(CLK_LOCAL_MEM_FENCE); \
         return total; \
@@ -26,8 +26,8 @@ EACH_OPERATION(DECLARE)
         return total_##NAME(sub_group_scan_inclusive_##NAME(x), get_num_sub_groups()); \
     } \
     BUILTIN T work_group_scan_inclusive_##NAME(T x) { \
-        T own = sub_group_scan_inclusive_##NAME(x); \
-        return OPERATION(total_##NAME(own, get_sub_group_id()), own); \
+        T own = sub_group_scan_inclusive_##NAME(x), before = total_##NAME(own, get_sub_group_id()); \
+        return get_sub_group_id() ? OPERATION(before, own) : own; \
     } \
     BUILTIN T work_group_scan_exclusive_##NAME(T x) { \
         T own = sub_group_scan_exclusive_##NAME(x); \

@@ -2,12 +2,15 @@
 
 use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 
-use super::llvm::{Context, Module};
+use super::llvm::{Context, Module, Value};
+use super::lower::is_block;
 use super::{Error, intermediate, mangling};
 
 pub fn make(module: &Module) -> Vec<u8> {
     // Left alone, one object's `inline` function would stand in for another's of the same name.
-    for function in module.functions().filter(|f| f.is_inline_definition() && !f.is_kernel()) {
+    // The names of blocks, too, are unique only within a source.
+    let is_own = |f: &Value| if f.is_kernel() { is_block(*f) } else { f.is_inline_definition() };
+    for function in module.functions().filter(is_own) {
         function.set_linkage(LLVMInternalLinkage);
     }
     module.to_bitcode()

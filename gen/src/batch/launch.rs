@@ -146,7 +146,7 @@ impl Launch {
         Some(slice)
     }
 
-    pub(super) fn kernel(&self) -> &Kernel {
+    pub fn kernel(&self) -> &Kernel {
         &self.executable.kernel
     }
 

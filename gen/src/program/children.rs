@@ -43,6 +43,9 @@ pub struct Event {
 pub struct Limits {
     pub simd: u32,
     pub group_items: u32,
+    /// What the kernel takes besides its arguments.
+    pub local_bytes: u32,
+    pub allows_uneven_groups: u32,
 }
 
 /// After it come the events to wait for and the sizes of the local arguments, each as a `u64`, and

@@ -20,6 +20,8 @@ mod sources;
 mod spaces;
 mod subroutine;
 
+pub use signature::is_block;
+
 use crate::ir::{self, Builder, KernelInfo, Type, Value};
 use cruller_gen::chip::Chip;
 use cruller_gen::program::{Constant, Surface};

@@ -10,6 +10,11 @@ use crate::frontend::llvm::{Layout, Shape, Value};
 /// More than any device takes, and few enough for a constant to name each dword.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 16;
 
+/// No kernel that the host can launch takes a generic pointer.
+pub fn is_block(kernel: Value) -> bool {
+    kernel.parameters().first().is_some_and(|it| matches!(it.ty().shape(), Shape::Pointer(GENERIC)))
+}
+
 pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
     let texts =
         |name| kernel.metadata(name).into_iter().flatten().map(Value::as_text).collect::<Vec<_>>();
@@ -52,7 +57,6 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
         return Err(Error::SubGroupSize(size));
     }
     let sizes = sizes.chain(sub_group.map(|size| format!("intel_reqd_sub_group_size({size})")));
-    let first = kernel.parameters().first().map(|parameter| parameter.ty().shape());
     Ok(Signature {
         name: kernel.name(),
         arguments: kernel
@@ -66,7 +70,7 @@ pub fn of<'m>(kernel: Value<'m>, layout: Layout<'m>) -> Result<Signature> {
         allows_uneven_groups: kernel
             .text_attribute("uniform-work-group-size")
             .is_none_or(|it| it == "false"),
-        is_block: matches!(first, Some(Shape::Pointer(GENERIC))),
+        is_block: is_block(kernel),
         attributes: sizes.chain(vector_type_hint(kernel)).collect::<Vec<_>>().join(" "),
     })
 }

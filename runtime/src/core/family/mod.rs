@@ -71,6 +71,9 @@ impl Family {
         let limits = |executable: &Arc<Executable>| Limits {
             simd: executable.kernel.simd,
             group_items: device.group_limit(executable) as u32,
+            local_bytes: executable.kernel.local_bytes,
+            // Clang does not tell a block how its program was built.
+            allows_uneven_groups: launch.kernel().signature.allows_uneven_groups.into(),
         };
         nursery.reset(self.default_queue, &Vec::from_iter(self.executables.iter().map(limits)));
 
@@ -193,10 +196,10 @@ impl Progress<'_> {
                 unfinished: 1,
                 status,
             });
-            if status == CL_COMPLETE
-                && let Some((launch, enqueues)) = self.family.prepare(&child)?
-            {
-                self.launch(index, launch, enqueues)?;
+            match (status == CL_COMPLETE).then(|| self.family.prepare(&child)) {
+                Some(Ok(Some((launch, enqueues)))) => self.launch(index, launch, enqueues)?,
+                Some(Err(error)) => self.members[index].status = error.code(),
+                Some(Ok(None)) | None => {}
             }
             Ok(())
         });

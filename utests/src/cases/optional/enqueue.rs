@@ -188,3 +188,34 @@ fn opencl_c_2_0_has_every_feature(gpu: &Gpu) -> Outcome {
     let got = gpu.compute(&program.kernel("k")?, Range::new([5]).local([3]), &[])?;
     check::each("the total", &got, |_| 200u32 + 6 + 3)
 }
+
+case!(enqueue_from_linked_objects, needs: NEEDS);
+fn enqueue_from_linked_objects(gpu: &Gpu) -> Outcome {
+    const SHARED: &str = "static void add(global int *out, int n) {
+        enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ atomic_add(out, n * FACTOR); });
+    }";
+    let object = |rest: &str, factor: i32| {
+        let program = Program::from_source(gpu, &[SHARED, rest])?;
+        program.compile(&format!("-cl-std=CL3.0 -DFACTOR={factor}"), &[]).map(|()| program)
+    };
+    let main =
+        "void other(global int *); kernel void k(global int *out) { add(out, 1); other(out); }";
+    let objects = [object(main, 1)?, object("void other(global int *out) { add(out, 2); }", 10)?];
+    let (_queue, out) = (default_queue(gpu)?, gpu.input(&[0])?);
+    gpu.run(&Program::link(gpu, "", &objects.each_ref())?.kernel("k")?, 1, &[&out])?;
+    check::same("the sum", &gpu.read(&out)?, &[21])
+}
+
+case!(enqueue_refuses_what_cannot_run, needs: NEEDS);
+fn enqueue_refuses_what_cannot_run(gpu: &Gpu) -> Outcome {
+    const SOURCE: &str = "kernel void k(global int *out, uint half_and_more) {
+        queue_t queue = get_default_queue();
+        out[0] = enqueue_kernel(queue, 0, ndrange_1D(10, 4), ^{ out[2] = 1; }) != CLK_SUCCESS;
+        out[1] = enqueue_kernel(queue, 0, ndrange_1D(1), ^(local void *a, local void *b) { out[2] = 2; },
+                                half_and_more, half_and_more) != CLK_SUCCESS;
+    }";
+    let kernel = gpu.kernel_with(SOURCE, "-cl-std=CL3.0 -cl-uniform-work-group-size", "k")?;
+    let (_queue, out) = (default_queue(gpu)?, gpu.input(&[0; 3])?);
+    gpu.run(&kernel, 1, &[&out, &(gpu.number(CL_DEVICE_LOCAL_MEM_SIZE)? as u32 / 2 + 1)])?;
+    check::same("the refusals", &gpu.read(&out)?, &[1, 1, 0])
+}

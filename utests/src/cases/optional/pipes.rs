@@ -135,3 +135,15 @@ fn pipe_queries(gpu: &Gpu) -> Outcome {
     let qualifier: u64 = kernel.argument_info(0, CL_KERNEL_ARG_TYPE_QUALIFIER)?.value()?;
     check::equal("the qualifier", qualifier, CL_KERNEL_ARG_TYPE_PIPE.into())
 }
+
+case!(pipe_refuses_many_large_reservations_at_once, needs: NEEDS);
+fn pipe_refuses_many_large_reservations_at_once(gpu: &Gpu) -> Outcome {
+    const SOURCE: &str = "kernel void k(global int *out, read_only pipe char p, uint count) {
+        out[get_global_id(0)] = is_valid_reserve_id(reserve_read_pipe(p, count));
+    }";
+    // Sixteen of them come to 2^32.
+    const PACKETS: u32 = 1 << 28;
+    let (kernel, pipe) =
+        (gpu.kernel_with(SOURCE, "-cl-std=CL3.0", "k")?, Pipe::new(gpu, 1, PACKETS as usize)?);
+    check::same("the grants", &gpu.compute(&kernel, 16, &[&pipe, &PACKETS])?, &[0; 16])
+}
