@@ -75,7 +75,7 @@ lint_python() {
     step "$tools/bin/pip" install --quiet "${PYTHON_LINTERS[@]}"
     step "$tools/bin/ruff" format --check --no-cache .
     step "$tools/bin/ruff" check --no-cache .
-    step "$tools/bin/python" -m mypy --strict --cache-dir "$tools/cache" --ignore-missing-imports tests libocl
+    step "$tools/bin/python" -m mypy --strict --cache-dir "$tools/cache" --ignore-missing-imports benches tests libocl
 }
 
 lint() {

@@ -5,9 +5,9 @@ use cruller_gen::chip::Chip;
 use cruller_gen::isa;
 use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
 
-use crate::allocate::{Spills, allocate};
-use crate::ir::{Block, Function, KernelInfo, Module, Op};
-use crate::machine::{GRF, GRF_COUNT, Placed, emit, reserved_registers};
+use crate::allocate::{Spills, allocate, pressure};
+use crate::ir::{Block, Function, KernelInfo, Module, Op, Space};
+use crate::machine::{GRF, GRF_COUNT, Placed, emit, reserved_registers, widen};
 use crate::passes::divergence::Divergence;
 use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
 use crate::select::{Linkage, Payload, Target, select};
@@ -19,6 +19,8 @@ const MAX_CONSTANT_BYTES: u64 = 64 * GRF as u64;
 const MAX_SPILLED_BYTES: u64 = u16::MAX as u64 * GRF as u64;
 /// Sixteen lanes of it for each of up to 512 threads stay within 32-bit offsets.
 const MAX_PRIVATE_BYTES: u64 = 256 << 10;
+/// With more registers in use, SIMD32 would leave none for scheduling.
+const WIDENING_PRESSURE: u32 = 54;
 
 /// `simd` is the width that the user wants, if any.
 pub fn compile(
@@ -55,15 +57,41 @@ pub fn compile(
         None if subroutines.is_empty() => &[(16, false), (8, true), (16, true)],
         _ => &[(8, true), (16, true)],
     };
+    let may_widen = simd.is_none()
+        && required.is_none()
+        && can_widen(&functions[0], chip, info.signature.required_local_size.map(|_| group));
     for &(simd, may_spill) in attempts {
-        let attempt = Attempt { info, subroutines: &subroutines, chip, simd, may_spill };
+        let attempt = Attempt {
+            info,
+            subroutines: &subroutines,
+            chip,
+            simd,
+            may_spill,
+            may_widen: may_widen && !may_spill,
+        };
         if let Some(kernel) = attempt.compile(functions.clone())?
-            && (simd == 16 || required.is_some() || group <= most_group_items(chip, &kernel))
+            && (simd >= 16 || required.is_some() || group <= most_group_items(chip, &kernel))
         {
             return Ok(kernel);
         }
     }
     Err(Error::Unallocatable)
+}
+
+/// Whether no lane needs to know its place in the thread, and groups are likely to fill 32.
+fn can_widen(kernel: &Function, chip: Chip, group: Option<u64>) -> bool {
+    let is_private = |op| matches!(op, Op::Load(Space::Private, _) | Op::Store(Space::Private, _));
+    let suits = |op| {
+        !is_private(op)
+            && !matches!(
+                op,
+                Op::Width | Op::LaneId | Op::Ballot | Op::Shuffle | Op::ExactDiv | Op::ExactSqrt
+            )
+    };
+    chip.facts().has_goto
+        && group.is_none_or(|items| items.is_multiple_of(32))
+        && !kernel.has_doubles()
+        && kernel.insts().all(|inst| suits(inst.op))
 }
 
 /// Appends the position of every function that `caller` comes to invoke, each before its callers.
@@ -84,6 +112,8 @@ struct Attempt<'a> {
     chip: Chip,
     simd: u8,
     may_spill: bool,
+    /// Whether SIMD16 code may become SIMD32.
+    may_widen: bool,
 }
 
 impl Attempt<'_> {
@@ -113,7 +143,7 @@ impl Attempt<'_> {
         Ok(Some(Kernel {
             signature: info.signature.clone(),
             code: isa::assemble(chip.generation(), &instructions)?,
-            simd: simd.into(),
+            simd: placed[0].function.simd.into(),
             constants: payload.constants,
             local_id_dimensions: payload.local_id_dimensions,
             surfaces: payload.surfaces,
@@ -156,6 +186,13 @@ impl Attempt<'_> {
             let target =
                 Target { chip, simd, payload, routines: &conventions, linkage: linkage.as_ref() };
             let selected = select(function, &divergence, target)?;
+            if self.may_widen && routines.is_empty() && pressure(&selected) <= WIDENING_PRESSURE {
+                let mut wide = selected.clone();
+                widen(&mut wide, payload.local_ids(0, simd).0);
+                if let Some(wide) = allocate(wide, chip, registers.clone(), None)? {
+                    return Ok(Some(vec![wide]));
+                }
+            }
             let spills = self.may_spill.then_some(&mut *spills);
             let Some(function) = allocate(selected, chip, registers, spills)? else {
                 return Ok(None);

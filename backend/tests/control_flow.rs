@@ -113,8 +113,8 @@ fn pressure_narrows_and_then_spills() {
         let program =
             generate(module, chip, None).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let kernel = &program.kernels[0];
-        assert!(width > 3 || kernel.simd == 16, "seed {seed}");
+        assert!(width > 3 || kernel.simd >= 16, "seed {seed}");
         outcomes.insert((kernel.simd, kernel.scratch_bytes > 0));
     }
-    assert_eq!(Vec::from_iter(outcomes), [(8, false), (8, true), (16, false)]);
+    assert_eq!(Vec::from_iter(outcomes), [(8, false), (8, true), (16, false), (32, false)]);
 }

@@ -15,7 +15,7 @@ fn compile(body: &str) -> Vec<Instruction> {
             store(local,4) 0:i64, %result
             return"
     );
-    let program = generate(text.parse().unwrap(), Chip::Skl, None).unwrap();
+    let program = generate(text.parse().unwrap(), Chip::Skl, Some(16)).unwrap();
     let decoded = isa::disassemble(Chip::Skl.generation(), &program.kernels[0].code).unwrap();
     decoded.into_iter().map(|(_, instruction)| instruction).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! - `; pass: NAME` names a pass to apply;
 //! - `; expect: TEXT` and `; forbid: TEXT` look in the printed result;
+//! - `; count: N TEXT` demands that it is there that often;
 //! - `; run: ARGUMENTS == RESULTS` is interpreted before and after the passes.
 
 use std::path::Path;
@@ -41,6 +42,12 @@ fn check(text: &str) -> Result<(), Failed> {
             directives(directive).find(|pattern| printed.contains(pattern) != wanted)
         {
             return Err(format!("{directive}{pattern}\n{printed}").into());
+        }
+    }
+    for directive in directives("count: ") {
+        let (count, pattern) = directive.split_once(' ').ok_or("a count needs a text")?;
+        if printed.matches(pattern).count() != count.parse()? {
+            return Err(format!("count: {directive}\n{printed}").into());
         }
     }
     let reparsed: Module = after.to_string().parse()?;

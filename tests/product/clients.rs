@@ -13,7 +13,7 @@ fn clinfo_shows_one_complete_device() {
     assert_eq!(values("Number of platforms"), ["1"]);
     assert_eq!(values("Number of devices"), ["1"]);
     assert_eq!(values("Device Vendor  "), ["Intel(R) Corporation"]);
-    assert_eq!(values("Preferred work group size multiple (kernel)"), ["16"]);
+    assert_eq!(values("Preferred work group size multiple (kernel)"), ["32"]);
     assert_contains(values("clCreateContext(NULL, ...) [default]")[0], "Success");
     assert_eq!(values("clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU)"), ["Success (1)"]);
     assert_eq!(values("Device Extensions  ").len(), 1);

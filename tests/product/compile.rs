@@ -64,7 +64,7 @@ fn a_file_saved_on_windows_gives_a_binary_that_runs() {
     let folder = folder_with(&format!("\u{feff}#include \"step.h\"\r\n{FILL}\r\n"));
     fs::write(folder.path().join("step.h"), "#define STEP (BASE + 1)\r\n").unwrap();
     let summary = compile(&folder, &["--options", "-D BASE=6", "-o", "fill.bin"]).succeeds();
-    assert_contains(&summary, "fill: SIMD16");
+    assert_contains(&summary, "fill: SIMD32");
     let paths = [source("tests/clients/run_binary.py"), folder.path().join("fill.bin")];
     let run = simulate("/usr/bin/python3", &paths.each_ref().map(|path| path.to_str().unwrap()));
     assert_eq!(run.stdout, "0 7 14 21\n");

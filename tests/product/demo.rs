@@ -21,9 +21,9 @@ fn the_demo_multiplies_at_simd16_and_draws_what_pocl_draws() {
     let (ours, reference) = (folder.path().join("ours.png"), folder.path().join("pocl.png"));
     let run = simulate(built("cruller-demo"), &["--width=204", ours.to_str().unwrap()]);
     assert_contains(&run.stdout, "Device:  Intel(R) ");
-    assert_contains(&run.stdout, "at SIMD16, verified on the host");
+    assert_contains(&run.stdout, "at SIMD32, verified on the host");
     let [.., sgemm, _picture] = &run.launches[..] else { panic!("two kernels should have run") };
-    assert_eq!([&sgemm["simd"], &sgemm["threads"]], [16, 128 * 128 / 16]);
+    assert_eq!([&sgemm["simd"], &sgemm["threads"]], [32, 128 * 128 / 32]);
 
     on_pocl("cruller-demo").arg("--width=204").arg(&reference).succeeds();
     let (ours, reference) = (pixels(&ours), pixels(&reference));

@@ -48,8 +48,8 @@ fn threads_share_our_driver() {
 }
 
 #[test]
-fn launches_are_simd16_unless_registers_run_short() {
-    for (case, simd) in [("sgemm", 16), ("pressure_fits_simd8", 8), ("pressure_spills", 8)] {
+fn launches_are_as_wide_as_the_registers_allow() {
+    for (case, simd) in [("sgemm", 32), ("pressure_fits_simd8", 8), ("pressure_spills", 8)] {
         let launches = simulate(built("utest_run"), &[case]).launches;
         assert_eq!(launches.last().unwrap()["simd"], simd, "{case}");
     }

@@ -126,7 +126,7 @@ fn a_large_launch_is_split() {
 fn a_prime_global_size_fills_the_lanes() {
     let launches = simulate(built("utest_run"), &["range_of_prime_size"]).launches;
     let threads: u64 = launches[1..].iter().map(|walker| walker["threads"].as_u64().unwrap()).sum();
-    assert_eq!(threads, 1009u64.div_ceil(16));
+    assert_eq!(threads, 1009u64.div_ceil(32));
 }
 
 /// The default run leaves these out, since other drivers fail them.

@@ -1,9 +1,10 @@
 //! Gives each virtual register one place in the register file for its whole life: the first that
-//! is free.
+//! is free, in the best bank that has one.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::banks::{BANKS, Rivals, bank};
 use super::liveness::{Life, Liveness};
 use super::occupancy::Occupancy;
 use crate::machine::{Function, GRF, GRF_COUNT, Reg};
@@ -22,7 +23,7 @@ pub fn assign(
         lives: &liveness.any,
         first: available.start,
         registers: vec![Occupancy::default(); GRF_COUNT as usize],
-        addresses: vec![0; function.regs.len()],
+        addresses: vec![None; function.regs.len()],
     };
     let mut tied = vec![false; function.regs.len()];
     tuples.iter().flatten().for_each(|reg| tied[reg.0] = true);
@@ -46,9 +47,10 @@ pub fn assign(
         tuples.iter().map(Vec::as_slice).chain(vectors.chunks(1)).collect();
     let start = |group: &[Reg]| group.iter().filter_map(|reg| liveness.any[reg.0].start()).min();
     groups.sort_by_cached_key(|group| (Reverse(size(function, group)), start(group)));
-    file.clone().place_groups(&groups).or_else(|| {
+    let by_size = |rivals| file.clone().place_groups(&groups, rivals);
+    by_size(Some(&Rivals::of(function))).or_else(|| by_size(None)).or_else(|| {
         groups.sort_by_key(|group| start(group));
-        file.place_groups(&groups)
+        file.place_groups(&groups, None)
     })
 }
 
@@ -59,7 +61,7 @@ struct RegisterFile<'a> {
     /// Those before it are only for what is fixed there.
     first: u32,
     registers: Vec<Occupancy>,
-    addresses: Vec<u32>,
+    addresses: Vec<Option<u32>>,
 }
 
 impl RegisterFile<'_> {
@@ -78,7 +80,7 @@ impl RegisterFile<'_> {
             let dword = fixed.or_else(|| (first..dwords.len()).step_by(size).find(is_free))?;
             dwords[dword..dword + size].iter_mut().for_each(|dword| dword.occupy(life));
             tenancies[dword / DWORDS_PER_GRF].extend_from_slice(life.ranges());
-            self.addresses[reg.0] = 4 * dword as u32;
+            self.addresses[reg.0] = Some(4 * dword as u32);
         }
         for (register, tenancy) in self.registers.iter_mut().zip(tenancies) {
             register.occupy(&Life::from_pieces(tenancy));
@@ -86,7 +88,7 @@ impl RegisterFile<'_> {
         Some(())
     }
 
-    fn place_groups(mut self, groups: &[&[Reg]]) -> Option<Vec<u32>> {
+    fn place_groups(mut self, groups: &[&[Reg]], rivals: Option<&Rivals>) -> Option<Vec<u32>> {
         for group in groups {
             // Pairs and fours are aligned, so that two either coincide or do not overlap. Members
             // of another size than the last only serve the message.
@@ -94,15 +96,27 @@ impl RegisterFile<'_> {
             let alignment = 1 << size(self.function, last).trailing_zeros().min(2);
             let first = size(self.function, head).wrapping_neg() % alignment;
             let end = self.registers.len() as u32 - size(self.function, group);
-            let mut starts = (first..=end).step_by(alignment as usize);
+            let starts = (first..=end).step_by(alignment as usize);
+            let mut costs = [0.0; BANKS];
+            for (position, &reg) in group.iter().enumerate() {
+                let offset = size(self.function, &group[..position]);
+                rivals.inspect(|it| it.add_costs(reg, offset, &self.addresses, &mut costs));
+            }
+            let mut levels = costs.to_vec();
+            levels.sort_by(f32::total_cmp);
+            levels.dedup();
             let fits = |&start: &u32| {
                 footprint(self.function, group, start)
                     .all(|(reg, register)| self.registers[register].is_free(&self.lives[reg.0]))
             };
-            let start = starts.find(|start| *start >= self.first && fits(start))?;
+            let start = levels.into_iter().find_map(|level| {
+                starts.clone().find(|start| {
+                    costs[bank(*start)] == level && *start >= self.first && fits(start)
+                })
+            })?;
             self.put(group, start);
         }
-        Some(self.addresses)
+        Some(self.addresses.into_iter().map(Option::unwrap_or_default).collect())
     }
 
     fn put(&mut self, group: &[Reg], start: u32) {
@@ -110,7 +124,7 @@ impl RegisterFile<'_> {
             self.registers[register].occupy(&self.lives[reg.0]);
         }
         for (position, reg) in group.iter().enumerate() {
-            self.addresses[reg.0] = (start + size(self.function, &group[..position])) * GRF;
+            self.addresses[reg.0] = Some((start + size(self.function, &group[..position])) * GRF);
         }
     }
 }

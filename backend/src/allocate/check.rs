@@ -92,7 +92,7 @@ impl Checker<'_> {
         let lost = inst
             .needs()
             .find(|&reg| state[self.dwords(reg)].iter().any(|&owner| owner != Some(reg.0 as u32)));
-        let Role::Send { split } = inst.role else { return lost };
+        let Role::Send { split, .. } = inst.role else { return lost };
         let (reads, writes): (Vec<Reg>, Vec<Reg>) =
             (inst.reads().collect(), inst.writes().collect());
         let mut neighbours = [&reads[..split], &reads[split..], &writes]

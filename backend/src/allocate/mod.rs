@@ -1,10 +1,12 @@
-//! Register allocation: coalesce, spill to a limit, gather message payloads, assign, and check.
+//! Register allocation: coalesce, schedule, spill to a limit, gather message payloads, assign, and check.
 
 mod assign;
+mod banks;
 mod check;
 mod coalesce;
 mod liveness;
 mod occupancy;
+mod schedule;
 mod spill;
 mod tuples;
 
@@ -31,6 +33,9 @@ pub struct Spills {
 /// each time that is not enough.
 const HEADROOM: u32 = 8;
 
+/// The registers that scheduling leaves free, at each try, for the holes of an assignment.
+const SCHEDULING_ROOM: [u32; 2] = [16, 40];
+
 /// Gives `None` if the function does not fit `registers`. Without `spills`, it may not spill.
 pub fn allocate(
     mut function: Function,
@@ -46,18 +51,40 @@ pub fn allocate(
         if attempt == 0 && !victims.is_empty() {
             continue;
         }
+        for room in SCHEDULING_ROOM.into_iter().filter(|_| attempt == 0) {
+            let mut function = function.clone();
+            schedule::schedule(&mut function, &liveness, available.saturating_sub(room) * GRF);
+            if let Some(placed) = place(function, &registers)? {
+                return Ok(Some(placed));
+            }
+        }
         let (mut function, mut grown) = (function.clone(), spills.as_deref().copied());
         if let Some(grown) = &mut grown {
             spill::rewrite(&mut function, &liveness, &victims, chip, grown)?;
         }
-        let tuples = tuples::gather(&mut function);
-        if let Some(addresses) =
-            assign::assign(&function, &Liveness::of(&function), &tuples, registers.clone())
-        {
-            check::check(&function, &addresses)?;
+        if let Some(placed) = place(function, &registers)? {
             spills.zip(grown).into_iter().for_each(|(spills, grown)| *spills = grown);
-            return Ok(Some(Placed { function, addresses }));
+            return Ok(Some(placed));
         }
     }
     Ok(None)
+}
+
+/// The most registers that are in use at once, were nothing coalesced or scheduled.
+pub fn pressure(function: &Function) -> u32 {
+    schedule::pressures(function, &Liveness::of(function))
+        .into_iter()
+        .max()
+        .unwrap_or(0)
+        .div_ceil(GRF)
+}
+
+fn place(mut function: Function, registers: &Range<u32>) -> Result<Option<Placed>, Error> {
+    let tuples = tuples::gather(&mut function);
+    let liveness = Liveness::of(&function);
+    let Some(addresses) = assign::assign(&function, &liveness, &tuples, registers.clone()) else {
+        return Ok(None);
+    };
+    check::check(&function, &addresses)?;
+    Ok(Some(Placed { function, addresses }))
 }

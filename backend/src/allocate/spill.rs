@@ -57,7 +57,8 @@ pub fn choose(function: &Function, liveness: &Liveness, limit: u32) -> Vec<Reg> 
     victims
 }
 
-fn access_weights(function: &Function) -> Vec<f32> {
+/// How often each block is taken to run.
+pub fn block_weights(function: &Function) -> impl Iterator<Item = f32> + use<> {
     let mut depths = vec![0; function.blocks.len()];
     for (index, block) in function.blocks.iter().enumerate() {
         if let Exit::Jump { target, .. } = block.exit
@@ -66,10 +67,14 @@ fn access_weights(function: &Function) -> Vec<f32> {
             depths[target..=index].iter_mut().for_each(|depth| *depth += 1);
         }
     }
+    depths.into_iter().map(|depth| LOOP_WEIGHT.powi(depth))
+}
+
+fn access_weights(function: &Function) -> Vec<f32> {
     let mut weights = vec![0.0; function.regs.len()];
-    for (block, depth) in function.blocks.iter().zip(depths) {
+    for (block, weight) in function.blocks.iter().zip(block_weights(function)) {
         let accesses = block.insts.iter().flat_map(|inst| inst.reads().chain(inst.writes()));
-        accesses.for_each(|reg| weights[reg.0] += LOOP_WEIGHT.powi(depth));
+        accesses.for_each(|reg| weights[reg.0] += weight);
     }
     weights
 }

@@ -10,7 +10,7 @@ use crate::machine::{Def, Function, Inst, Lanes, Operand, Reg, Role, View};
 pub fn gather(function: &mut Function) -> Vec<Vec<Reg>> {
     let mut tuples = Tuples::default();
     function.expand(|function, _, mut inst, code| {
-        let Role::Send { split } = inst.role else { return code.push(inst) };
+        let Role::Send { split, .. } = inst.role else { return code.push(inst) };
         let lanes = Lanes::of(&inst.template);
         let (reads, writes): (Vec<Reg>, Vec<Reg>) =
             (inst.reads().collect(), inst.writes().collect());

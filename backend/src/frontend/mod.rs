@@ -29,8 +29,13 @@ const BEFORE_INLINING: &CStr = c"function(lower-expect,sroa,early-cse,simplifycf
 const AFTER_INLINING: &CStr = c"globaldce,\
     function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,\
     loop-mssa(loop-rotate,licm,loop-deletion),simplifycfg,\
-    loop-unroll<O3;no-runtime;no-partial;no-peeling>,sroa,gvn,\
+    loop-unroll<O3;runtime;partial;no-peeling>,sroa,gvn,\
     instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),globaldce";
+
+/// Short loops are unrolled up to four times, so that their loads overlap. A whole loop may grow
+/// much more, since that takes its private arrays out of memory. Sizes are in LLVM's instructions.
+const UNROLLING: &[&CStr] =
+    &[c"-unroll-max-count=4", c"-unroll-partial-threshold=200", c"-unroll-threshold=1200"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -113,6 +118,7 @@ fn optimised<'c>(
     options: &Options,
     notes: &mut Notes,
 ) -> Result<llvm::Module<'c>, Error> {
+    llvm::set_options(UNROLLING);
     let mut module = gather(context, request, options, notes)?;
     link::keep_only_kernels(&mut module)?;
     float_modes::agree_on_denormals(&module, request.chip);

@@ -16,7 +16,7 @@ use cruller_gen::program::{Data, Signature};
 use smallvec::SmallVec;
 
 pub use builder::{Builder, Rewriter};
-pub use op::{Atomic, Comparison, Fence, Message, Op, Space, Target, Texel};
+pub use op::{Atomic, Comparison, Fence, MOST_UNIFORM_DWORDS, Message, Op, Space, Target, Texel};
 pub use parse::ParseError;
 pub use value::{Type, Value, Var, VarMap};
 pub use verify::VerifyError;

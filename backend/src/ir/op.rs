@@ -211,7 +211,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Message {
-    /// One to four aligned dwords.
+    /// One to four aligned dwords, or at a uniform offset up to [`MOST_UNIFORM_DWORDS`].
     Read,
     Write,
     /// One or two bytes, naturally aligned, in the low end of an `I32` whose other bits are
@@ -233,6 +233,9 @@ pub enum Texel {
     /// Takes `I32` coordinates, then the channels.
     Write,
 }
+
+/// One message reads each in a lane of its own.
+pub const MOST_UNIFORM_DWORDS: usize = 8;
 
 impl Op {
     /// Whether the results depend on the arguments and the work-item alone.

@@ -136,7 +136,7 @@ fn has_shape(message: Message, data: usize, results: usize) -> bool {
         Message::WideAtomic(atomic) => (data, results) == (2 * atomic.operands(), 2),
         _ => matches!(
             (message, data, results),
-            (Message::Read, 0, 1..=4)
+            (Message::Read, 0, 1..=super::MOST_UNIFORM_DWORDS)
                 | (Message::Write, 1..=4, 0)
                 | (Message::ReadBytes(1 | 2), 0, 1)
                 | (Message::WriteBytes(1 | 2), 1, 0)

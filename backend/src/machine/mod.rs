@@ -3,16 +3,18 @@
 mod emit;
 mod errata;
 mod operand;
+mod widen;
 
 use std::ops::Range;
 
 use cruller_gen::chip::Chip;
-use cruller_gen::isa::message::{Message, MessageDescriptor};
+use cruller_gen::isa::message::{Access, LOCAL_MEMORY, Message, MessageDescriptor, Space};
 use cruller_gen::isa::{self, Flag, Instruction, Opcode, Register, Type};
 use smallvec::SmallVec;
 
 pub use emit::{Placed, emit, reserved_registers};
 pub use operand::{Lanes, Operand, View};
+pub use widen::widen;
 
 pub const GRF: u32 = isa::GRF_BYTES as u32;
 pub const GRF_COUNT: u32 = isa::GRF_COUNT as u32;
@@ -89,12 +91,42 @@ pub enum Role {
     /// The first `split` sources are adjacent and form one payload, and likewise the rest.
     Send {
         split: usize,
+        effect: Effect,
     },
     /// Writes every register that the routine at this position may change.
     Call {
         routine: usize,
     },
     Return,
+}
+
+/// What a message does, as far as the order of messages goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Memory {
+        is_local: bool,
+        writes: bool,
+    },
+    /// Nothing may pass it.
+    Synchronises,
+}
+
+impl Effect {
+    fn of(message: Message) -> Self {
+        let local = Space::Surface(LOCAL_MEMORY);
+        match message {
+            Message::Untyped { access, space, .. }
+            | Message::ByteScattered { access, space, .. } => {
+                Self::Memory { is_local: space == local, writes: access == Access::Write }
+            }
+            Message::Atomic { space, .. } => {
+                Self::Memory { is_local: space == local, writes: true }
+            }
+            Message::Sample { .. } => Self::Memory { is_local: false, writes: false },
+            Message::Typed { .. } => Self::Memory { is_local: false, writes: true },
+            _ => Self::Synchronises,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -132,10 +164,17 @@ impl Inst {
         payloads: [&[Reg]; 2],
     ) -> Result<Self, isa::Error> {
         let split = chip.facts().has_split_send && !payloads[1].is_empty();
-        Ok(Self::send_packed(message.pack(chip.generation(), split)?, lanes, response, payloads))
+        Ok(Self::send_packed(
+            message,
+            message.pack(chip.generation(), split)?,
+            lanes,
+            response,
+            payloads,
+        ))
     }
 
     pub fn send_packed(
+        message: Message,
         descriptor: MessageDescriptor,
         lanes: Lanes,
         response: &[Reg],
@@ -147,6 +186,7 @@ impl Inst {
         Self {
             role: Role::Send {
                 split: payloads[0].len() + if split { 0 } else { payloads[1].len() },
+                effect: Effect::of(message),
             },
             template: lanes.apply(Instruction::send(
                 lanes.count,

@@ -141,7 +141,7 @@ fn merge_blocks(function: &mut Function) {
     function.sort_blocks();
 }
 
-fn remove_dead_code(function: &mut Function) {
+pub(super) fn remove_dead_code(function: &mut Function) {
     let mut needs = incoming_values(function);
     let mut pending: Vec<Value> =
         function.blocks.iter().flat_map(|block| block.exit.operands()).copied().collect();

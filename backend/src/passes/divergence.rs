@@ -28,11 +28,14 @@ impl Divergence {
     /// Also gives a per-lane copy to each uniform value that is used after a loop which lanes
     /// leave at different times.
     pub fn analyze(function: &mut Function) -> Self {
-        let mut analysis = Analysis::new(function);
-        function[BlockId::ENTRY].params.iter().for_each(|&param| analysis.mark(param));
-        while analysis.sweep(function) {}
+        let mut analysis = Analysis::complete(function);
         analysis.copy_escaping_values(function);
         analysis.found
+    }
+
+    /// A value that escapes a loop counts as uniform, though its users do not.
+    pub fn of(function: &Function) -> Self {
+        Analysis::complete(function).found
     }
 
     pub fn is_varying(&self, value: Value) -> bool {
@@ -59,6 +62,13 @@ struct Analysis {
 }
 
 impl Analysis {
+    fn complete(function: &Function) -> Self {
+        let mut analysis = Self::new(function);
+        function[BlockId::ENTRY].params.iter().for_each(|&param| analysis.mark(param));
+        while analysis.sweep(function) {}
+        analysis
+    }
+
     fn new(function: &Function) -> Self {
         let (mut loops, mut innermost_loop, mut entrances) =
             (Vec::<Loop>::new(), Vec::new(), Vec::new());

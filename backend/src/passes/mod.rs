@@ -5,10 +5,13 @@ pub mod divergence;
 mod divide;
 mod doubles;
 mod fences;
+mod induction;
 mod inline;
 mod layout;
 mod memory;
+mod merge;
 mod narrow;
+mod offsets;
 mod quirks;
 mod residual;
 mod retype;
@@ -19,10 +22,13 @@ mod wide;
 pub use clean::clean;
 pub use divide::expand_divisions;
 pub use doubles::expand_double_rounding;
+pub use induction::step_addresses;
 pub use inline::{Recursion, inline_calls};
 pub use layout::lay_out;
 pub use memory::{lower_memory, private_bytes_per_thread};
+pub use merge::merge_accesses;
 pub use narrow::promote_narrow;
+pub use offsets::expose_offsets;
 pub use wide::split_wide;
 
 use cruller_gen::chip::Chip;
@@ -46,8 +52,12 @@ pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
     }
     split_wide(function);
     clean(function);
+    expose_offsets(function);
+    clean(function);
     if soften::soften(function, chip) {
         clean(function);
     }
     lay_out(function);
+    step_addresses(function);
+    merge_accesses(function);
 }

@@ -108,7 +108,7 @@ impl Selector<'_> {
             response: response_length,
         };
         let descriptor = message.pack_with(self.chip.generation(), lengths)?;
-        self.insts.push(Inst::send_packed(descriptor, lanes, response, [first, rest]));
+        self.insts.push(Inst::send_packed(message, descriptor, lanes, response, [first, rest]));
         Ok(())
     }
 }

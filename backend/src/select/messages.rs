@@ -2,9 +2,11 @@
 
 use cruller_gen::chip::Generation;
 use cruller_gen::isa::message::{Access, AtomicOp, LOCAL_MEMORY, Message, STATELESS, Space};
-use cruller_gen::isa::{self, Type};
+use cruller_gen::isa::{self, Opcode, Type};
 
 use super::Selector;
+use super::operands::Accepts;
+use super::pool::Pooled;
 use crate::ir::{self, Atomic, Target, Value};
 use crate::machine::{Def, GRF, Inst, Lanes, Operand, Reg, RegInfo, View};
 
@@ -35,6 +37,13 @@ impl Selector<'_> {
             Target::Local => Space::Surface(LOCAL_MEMORY),
             Target::Stateless => Space::A64(STATELESS),
         };
+        if !lanes.masked
+            && inst.results.len() > 1
+            && target != Target::Stateless
+            && kind == ir::Message::Read
+        {
+            return self.read_uniform(space, address[0], &inst.results);
+        }
         let is_atomic = matches!(kind, ir::Message::Atomic(_));
         let results = if is_atomic && !self.use_counts.contains(inst.results[0]) {
             &[]
@@ -63,6 +72,32 @@ impl Selector<'_> {
                 let part = Operand::from(View::new(part, Type::D, 1));
                 self.copy(group, home, part).srcs[0] = part;
             }
+        }
+        Ok(())
+    }
+
+    /// Each lane reads one dword, so that all arrive in one register. Spare lanes read the first.
+    fn read_uniform(
+        &mut self,
+        space: Space,
+        start: Value,
+        results: &[ir::Var],
+    ) -> Result<(), isa::Error> {
+        const LANES: Lanes = Lanes::unmasked(ir::MOST_UNIFORM_DWORDS as u8);
+        let positions = 0x7654_3210 & ((1 << (4 * results.len())) - 1);
+        let steps = self.pooled(Pooled::Steps(positions), |select| {
+            let [words, steps] = [Type::UW, Type::D].map(|ty| select.whole_register(ty));
+            select.emit(Opcode::Mov, LANES, words, &[Operand::immediate(Type::V, positions)]);
+            select.emit(Opcode::Shl, LANES, steps, &[words.into(), Operand::immediate(Type::D, 2)]);
+            steps
+        });
+        let start = self.source(start, Type::D, Accepts::IMMEDIATE);
+        let [offsets, values] = [(); 2].map(|()| self.whole_register(Type::D));
+        self.emit(Opcode::Add, LANES, offsets, &[steps.into(), start]);
+        let message = describe(ir::Message::Read, space, LANES.count, 0, 1);
+        self.send(message, LANES, &[values.reg], [&[offsets.reg], &[]])?;
+        for (&result, offset) in results.iter().zip((0..).step_by(4)) {
+            self.alias(result, View { stride: 0, ..values.at(offset) });
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ mod messages;
 mod multiply;
 mod operands;
 mod payload;
+mod pool;
 mod thread;
 
 use cruller_gen::chip::Chip;
@@ -61,6 +62,7 @@ pub fn select(
         use_counts,
         fixed_registers: FxHashMap::default(),
         conditions: flags::Conditions::default(),
+        pool: pool::Pool::default(),
     };
     selector.blocks()?;
     remove_unused(&mut selector.function);
@@ -84,6 +86,7 @@ struct Selector<'a> {
     /// By byte offset in the register file.
     fixed_registers: FxHashMap<u32, Reg>,
     conditions: flags::Conditions<'a>,
+    pool: pool::Pool,
 }
 
 impl<'a> Selector<'a> {
@@ -100,11 +103,14 @@ impl<'a> Selector<'a> {
             Some(_) => self.start_thread(),
             None => self.start_routine(),
         }
+        let (latches, started) = (pool::latches(source), self.insts.len());
         for id in source.block_ids() {
+            self.pool.enter(id, &latches);
             self.conditions = flags::Conditions::default();
             source[id].insts.iter().try_for_each(|inst| self.instruction(inst))?;
             self.exit(id, &positions)?;
         }
+        self.function.blocks[0].insts.splice(started..started, self.pool.prologue.drain(..));
         Ok(())
     }
 

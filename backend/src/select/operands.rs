@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use cruller_gen::isa::{Opcode, Source, Type};
 
 use super::Selector;
+use super::pool::Pooled;
 use crate::ir::{self, Value, Var};
 use crate::machine::{GRF, Inst, Lanes, Operand, RegInfo, View};
 
@@ -131,10 +132,17 @@ impl Selector<'_> {
             }
             _ => {}
         }
-        let lanes = self.lanes(value);
-        let copy = self.temporary(lanes, ty);
-        self.copy(lanes, copy, operand);
-        copy
+        let copy = |select: &mut Self| {
+            let lanes = select.lanes(value);
+            let copy = select.temporary(lanes, ty);
+            select.copy(lanes, copy, operand);
+            copy
+        };
+        match operand {
+            Operand::Virtual(_) => copy(self),
+            _ if ty == Type::DF => self.pooled(Pooled::Double(operand.bits()), copy),
+            _ => self.pooled(Pooled::Dword(operand.bits()), copy).retyped(ty),
+        }
     }
 
     /// Moves a value's bits, whatever type of that size `dst` has.

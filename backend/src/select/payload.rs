@@ -55,7 +55,7 @@ impl Payload {
     }
 
     /// The byte offset and size of one dimension's local ids.
-    pub(super) fn local_ids(&self, dimension: u8, simd: u8) -> (u32, u32) {
+    pub fn local_ids(&self, dimension: u8, simd: u8) -> (u32, u32) {
         let start = GRF + (4 * self.constants.len() as u32).next_multiple_of(GRF);
         let bytes = (2 * u32::from(simd)).next_multiple_of(GRF);
         (start + u32::from(dimension) * bytes, bytes)

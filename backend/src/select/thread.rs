@@ -5,6 +5,7 @@ use cruller_gen::isa::message::{LOCAL_MEMORY, Message};
 use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, Type};
 
 use super::Selector;
+use super::pool::Pooled;
 use crate::ir::{self, Fence, Op};
 use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
 
@@ -19,7 +20,9 @@ const REGISTER_DWORDS: Lanes = Lanes::unmasked(8);
 
 impl Selector<'_> {
     pub(super) fn start_thread(&mut self) {
-        if self.chip.facts().has_single_denormals {
+        let has_floats =
+            self.source.insts().flat_map(|inst| &inst.results).any(|it| it.ty.is_float());
+        if self.chip.facts().has_single_denormals && (has_floats || self.linkage.is_some()) {
             let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
             self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
         } else if self.payload.has_doubles {
@@ -124,11 +127,15 @@ impl Selector<'_> {
 
     /// The request is zero but for the barrier's id (Mesa's `elk_fs_nir.cpp`, `emit_barrier`).
     pub(super) fn barrier(&mut self) -> Result<(), isa::Error> {
-        let request = self.whole_register(Type::D);
-        self.copy(REGISTER_DWORDS, request, self.operand(0.into()));
-        let mask = Operand::immediate(Type::D, self.chip.facts().barrier_id_mask.into());
-        let sources = [self.header_dword(2).into(), mask];
-        self.emit(Opcode::And, Lanes::SCALAR, request.at(4 * 2), &sources).dsts[0].begins = false;
+        let request = self.pooled(Pooled::BarrierRequest, |select| {
+            let request = select.whole_register(Type::D);
+            select.copy(REGISTER_DWORDS, request, select.operand(0.into()));
+            let mask = Operand::immediate(Type::D, select.chip.facts().barrier_id_mask.into());
+            let sources = [select.header_dword(2).into(), mask];
+            select.emit(Opcode::And, Lanes::SCALAR, request.at(4 * 2), &sources).dsts[0].begins =
+                false;
+            request
+        });
         if self.chip.needs(Workaround::ResetNotification) {
             let notification = Register::arf(Arf::Notification, 0, 0, Type::UD);
             let reset = self.emit(

@@ -106,6 +106,7 @@ const COMMON: Descriptor = Descriptor {
 
 const GEN8: Descriptor = Descriptor {
     single_precision: COMMON.single_precision | IEEE_754,
+    group_size_multiple: 32,
     half_precision: IEEE_754,
     vector_widths: VectorWidths { half: 2, ..COMMON.vector_widths },
     // A buffer must be able to take a quarter.

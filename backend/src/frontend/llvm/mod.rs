@@ -64,6 +64,22 @@ extern "C" fn record_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_voi
     }
 }
 
+/// Sets options of LLVM's own for the whole process. Only the first call counts.
+pub fn set_options(options: &[&CStr]) {
+    static SET: std::sync::Once = std::sync::Once::new();
+    SET.call_once(|| {
+        let words: Vec<_> = [&c""].into_iter().chain(options).map(|word| word.as_ptr()).collect();
+        // SAFETY: the strings outlive the call, and the compiler has one thread that uses LLVM.
+        unsafe {
+            llvm_sys::support::LLVMParseCommandLineOptions(
+                words.len() as i32,
+                words.as_ptr(),
+                c"".as_ptr(),
+            )
+        };
+    });
+}
+
 impl Context {
     pub fn new() -> Self {
         let errors = Box::<RefCell<String>>::default();

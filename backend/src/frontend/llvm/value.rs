@@ -259,6 +259,10 @@ impl<'m> Value<'m> {
         }
         fn integer_predicate(raw: LLVMIsAICmpInst) -> LLVMIntPredicate { LLVMGetICmpPredicate(raw) }
         fn float_predicate(raw: LLVMIsAFCmpInst) -> LLVMRealPredicate { LLVMGetFCmpPredicate(raw) }
+        /// For an `or`: whether its operands have no set bit in common.
+        fn is_disjoint(raw: LLVMIsAInstruction) -> bool {
+            LLVMGetIsDisjoint(raw) != 0
+        }
         fn has_fast_math_flag(raw: LLVMIsAInstruction, flag: LLVMFastMathFlags) -> bool {
             LLVMCanValueUseFastMathFlags(raw) != 0 && LLVMGetFastMathFlags(raw) & flag != 0
         }

@@ -55,6 +55,14 @@ impl<'m> Lowering<'_, 'm> {
         }
         match opcode {
             LLVMAnd => self.plain(Op::And, operands),
+            // LLVM makes these of sums, and only a sum can be part of an address's offset.
+            LLVMOr
+                if let Some((_, bits @ ..=0xffff)) = operands[1].as_integer()
+                    && inst.is_disjoint()
+                    && matches!(self.width(inst)?.0, 32 | 64) =>
+            {
+                self.by_lane(&operands[..1], |build, x| add_to_low_dword(build, x[0], bits as u32))
+            }
             LLVMOr => self.plain(Op::Or, operands),
             LLVMXor => self.plain(Op::Xor, operands),
             LLVMSelect => self.plain(Op::Select, operands),
@@ -240,4 +248,16 @@ impl<'m> Lowering<'_, 'm> {
             }
         })
     }
+}
+
+/// For a sum that carries nothing into the upper half.
+fn add_to_low_dword(build: &mut Builder, value: Value, addend: u32) -> Value {
+    let low = build.resize(value, Type::I32);
+    let low = build.add(low, addend);
+    if value.ty() == Type::I32 {
+        return low;
+    }
+    let high = build.lshr(value, Value::Const(Type::I64, 32));
+    let high = build.resize(high, Type::I32);
+    build.pack(low, high)
 }

@@ -1,7 +1,7 @@
 //! The functions through which libocl reaches our IR.
 
-use crate::ir::{Fence, Op, Space, Type, Value};
-use cruller_gen::program::{Constant, Surface};
+use crate::ir::{Comparison, Fence, Op, Space, Type, Value};
+use cruller_gen::program::{Constant, Half, Surface};
 
 use super::{Error, Lowering, Result, data, image, unsupported};
 use crate::frontend::llvm;
@@ -115,7 +115,15 @@ impl<'m> Lowering<'_, 'm> {
             "global_id" => {
                 let (local_id, group_id) = (local_id(), read(Op::GroupId(dimension)));
                 let group_start = build.mul(group_id, local_size);
-                (Some(Constant::FirstGlobalId), build.add(group_start, local_id))
+                // In this order only the last sum differs between lanes.
+                let [low, high] = [Half::Low, Half::High]
+                    .map(|half| build.input(Constant::FirstGlobalId(dimension, half)));
+                let group_start = build.add(low, group_start);
+                let id = build.add(group_start, local_id);
+                let carry = build.cmp(Comparison::Ult, id, low);
+                let carry = build.resize(carry, Type::I32);
+                let high = build.add(high, carry);
+                return Some(build.pack(id, high));
             }
             _ => return None,
         };

@@ -5,7 +5,7 @@
 //! are those of Intel's compiler (`FlowGraph.cpp`, `processGoto`).
 
 use cruller_gen::chip::Chip;
-use cruller_gen::isa::{self, Instruction, Opcode, Predicate};
+use cruller_gen::isa::{self, Instruction, Opcode, Predicate, Type};
 
 use super::code::{Code, Label};
 use super::{Departure, Stretch, when};
@@ -71,7 +71,11 @@ impl Flow<'_> {
             return self.divergent(Opcode::Goto, predicate, idle, Some(target));
         }
         if only_if.is_none() {
-            self.code.push(Instruction::unary(Opcode::Mov, 1, FLAG.register(), 0u16).unmasked());
+            let clear = match self.simd {
+                32 => Instruction::unary(Opcode::Mov, 1, FLAG.register().retyped(Type::UD), 0u32),
+                _ => Instruction::unary(Opcode::Mov, 1, FLAG.register(), 0u16),
+            };
+            self.code.push(clear.unmasked());
         }
         self.divergent(Opcode::Goto, Some(when(only_if != Some(true))), idle, Some(target));
     }

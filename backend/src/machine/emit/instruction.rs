@@ -21,7 +21,7 @@ pub fn lower(
     match inst.role {
         Role::Undefine => return,
         Role::Gather => return gather(addresses, inst, code),
-        Role::Send { split } => {
+        Role::Send { split, .. } => {
             sources = [0, split].iter().filter_map(|&first| inst.srcs.get(first).copied()).collect()
         }
         Role::Call { .. } => sources.clear(),
@@ -30,6 +30,11 @@ pub fn lower(
     }
     let dst = inst.dsts.first().map(|def| def.operand);
     let whole = Lanes::of(&template);
+    if let (Role::EdgeMove, Some(dst), &[source]) = (inst.role, dst, &sources[..])
+        && locate(addresses, dst, whole.count) == locate(addresses, source, whole.count)
+    {
+        return;
+    }
     let only_sets_flag =
         template.opcode == Opcode::Cmp && dst.is_some_and(|dst| dst.view().is_none());
     if only_sets_flag && chip.needs(Workaround::SwitchAfterCompare) {
