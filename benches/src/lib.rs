@@ -2,7 +2,12 @@
 
 mod calibration;
 mod child;
+mod corpus;
+mod cost;
+mod kernels;
+mod peer_cache;
 mod speed;
+mod table;
 
 use std::process::ExitCode;
 
@@ -22,12 +27,16 @@ struct Arguments {
 enum Suite {
     /// The cycle model's peaks under Intel's driver, against those published for hardware
     Calibration,
+    /// Modelled cycles and instructions for a corpus of kernels, against Intel's code
+    Kernels(kernels::Selection),
     /// The simulator's speed, against PoCL's and Oclgrind's
     Simulator {
         /// Compare CPU time, which suits a busy machine, and give Oclgrind a sample of the work
         #[arg(long)]
         short: bool,
     },
+    #[command(hide = true)]
+    Corpus { kernels: Vec<String> },
     #[command(hide = true)]
     Peaks,
     #[command(hide = true)]
@@ -40,6 +49,8 @@ fn run(suite: Option<Suite>) -> Result<bool> {
         None => Ok(calibration::report()? & speed::report(false)?),
         Some(Suite::Calibration) => calibration::report(),
         Some(Suite::Simulator { short }) => speed::report(short),
+        Some(Suite::Kernels(selection)) => kernels::report(&selection),
+        Some(Suite::Corpus { kernels }) => child::answer(&corpus::measure(&kernels)?),
         Some(Suite::Peaks) => child::answer(&calibration::measure()?),
         Some(Suite::Sgemm { rows, runs }) => child::answer(&speed::measure(rows, runs)?),
     }

@@ -1,0 +1,87 @@
+//! Kernels as people ordinarily write them, each with a check of its results on the host.
+
+mod trial;
+
+use cruller_utests::cl::Gpu;
+use opencl_sys::CL_DEVICE_EXTENSIONS;
+
+use crate::Result;
+use crate::cost::{Cost, Verdict};
+use trial::Trial;
+
+type Case = (&'static str, fn(&Trial) -> Result);
+
+/// Names each function after its kernel.
+macro_rules! cases {
+    ($($kernel:ident),*) => {
+        pub const CASES: &[super::Case] = &[$((stringify!($kernel), $kernel)),*];
+    };
+}
+
+mod dense;
+mod divergent;
+mod doubles;
+mod fft;
+mod hashes;
+mod math;
+mod pixels;
+mod reductions;
+mod sparse;
+mod stencils;
+
+/// One program.
+pub struct Family {
+    source: &'static str,
+    /// The code that chooses the sizes and the inputs.
+    host_source: &'static str,
+    cases: &'static [Case],
+}
+
+macro_rules! families {
+    ($($name:ident),*) => {
+        &[$(Family {
+            source: include_str!(concat!("../../kernels/corpus/", stringify!($name), ".cl")),
+            host_source: include_str!(concat!(stringify!($name), ".rs")),
+            cases: $name::CASES,
+        }),*]
+    };
+}
+
+pub const FAMILIES: &[Family] =
+    families![dense, sparse, fft, stencils, reductions, hashes, math, pixels, divergent, doubles];
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Half {
+    Tuning,
+    HeldOut,
+}
+
+impl Family {
+    pub fn kernels(&self) -> impl Iterator<Item = (&'static str, Half)> {
+        self.cases.iter().map(|case| case.0).zip([Half::Tuning, Half::HeldOut].into_iter().cycle())
+    }
+
+    /// All the text that its launches depend on.
+    pub fn definition(&self) -> [&'static str; 3] {
+        [self.source, self.host_source, include_str!("trial.rs")]
+    }
+}
+
+fn cost_of(gpu: &Gpu, name: &str) -> Result<Option<Cost>> {
+    let mut all = FAMILIES.iter().flat_map(|family| family.cases.iter().map(move |c| (family, c)));
+    let (family, (_, case)) = all.find(|(_, case)| case.0 == name).ok_or("no such kernel")?;
+    let extension = "cl_khr_fp64";
+    if family.source.contains(extension)
+        && !gpu.info(CL_DEVICE_EXTENSIONS)?.text().contains(extension)
+    {
+        return Ok(None);
+    }
+    let trial = Trial { gpu, kernel: gpu.kernel(family.source, name)?, cost: Default::default() };
+    case(&trial)?;
+    Ok(Some(trial.cost.into_inner()))
+}
+
+pub fn measure(kernels: &[String]) -> Result<Vec<Verdict>> {
+    let gpu = Gpu::open()?;
+    Ok(kernels.iter().map(|name| cost_of(&gpu, name).map_err(|error| error.to_string())).collect())
+}

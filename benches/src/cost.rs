@@ -1,0 +1,37 @@
+//! What launches cost on the simulator, as `--stats` tells it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+
+/// In the measuring process's folder.
+pub const STATS_FILE: &str = "stats.jsonl";
+
+/// One walker's line, or the sum of several.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Cost {
+    /// Of the last walker.
+    pub simd: u32,
+    pub instructions: u64,
+    pub sends: u64,
+    pub cycles: u64,
+}
+
+/// A cost, nothing if the device lacks a feature, or what went wrong.
+pub type Verdict = std::result::Result<Option<Cost>, String>;
+
+impl Cost {
+    pub fn add_walkers(&mut self, lines: &str) -> Result {
+        if lines.is_empty() {
+            return Err("no walker ran".into());
+        }
+        for line in lines.lines() {
+            let walker: Self = serde_json::from_str(line)?;
+            self.simd = walker.simd;
+            self.instructions += walker.instructions;
+            self.sends += walker.sends;
+            self.cycles += walker.cycles;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! The corpus on Cruller and on Intel's driver.
+
+use std::slice;
+
+use crate::corpus::{FAMILIES, Family, Half};
+use crate::cost::{STATS_FILE, Verdict};
+use crate::peer_cache::PeerCache;
+use crate::table::Table;
+use crate::{Result, child};
+
+const CHIPS: [&str; 3] = ["bdw", "skl", "icl"];
+const LIMITS: [Option<f64>; 3] = [Some(1.0), Some(1.3), Some(1.1)];
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Simulate this chip; may be repeated
+    #[arg(long = "chip", value_name = "CHIP", default_values = CHIPS)]
+    chips: Vec<String>,
+    /// Run only this kernel; may be repeated
+    #[arg(long = "kernel", value_name = "NAME")]
+    kernels: Vec<String>,
+    /// Run only this half of the corpus
+    #[arg(long)]
+    half: Option<Half>,
+    /// Scale the model's latencies of global memory
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    latency_percent: u32,
+}
+
+/// One process runs them all. If it dies, each gets its own, so that the culprit is named.
+fn run(options: &[&str], kernels: &[&str]) -> Vec<Verdict> {
+    if kernels.is_empty() {
+        return Vec::new();
+    }
+    let command = child::simulated(&[options, &["--stats", STATS_FILE]].concat());
+    match command.and_then(|command| child::ask(command, &[&["corpus"], kernels].concat())) {
+        Ok(verdicts) => verdicts,
+        Err(error) if kernels.len() == 1 => vec![Err(error.to_string())],
+        Err(_) => kernels.iter().flat_map(|name| run(options, slice::from_ref(name))).collect(),
+    }
+}
+
+fn run_on_intel(
+    cache: &PeerCache,
+    options: &[&str],
+    family: &Family,
+    kernels: &[&str],
+) -> Result<Vec<Verdict>> {
+    let options = [options, &["--icd", child::INTEL]].concat();
+    let key = |name| [&options[..], &family.definition(), &[name]].concat();
+    let kept: Vec<_> = kernels.iter().map(|&name| cache.get(&key(name))).collect();
+    let missing = kernels.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
+    let missing: Vec<_> = missing.map(|(&name, _)| name).collect();
+    let fresh = run(&options, &missing);
+    for (name, verdict) in missing.iter().zip(&fresh) {
+        cache.put(&key(name), verdict)?;
+    }
+    let mut fresh = fresh.into_iter();
+    Ok(kept.into_iter().filter_map(|kept| kept.or_else(|| fresh.next())).collect())
+}
+
+impl Selection {
+    fn of(&self, family: &Family, half: Half) -> Vec<&'static str> {
+        let is_named = |name| self.kernels.is_empty() || self.kernels.iter().any(|k| k == name);
+        let is_chosen = |&(name, its_half): &(&'static str, Half)| {
+            its_half == half && self.half.is_none_or(|only| only == half) && is_named(name)
+        };
+        family.kernels().filter(is_chosen).map(|(name, _)| name).collect()
+    }
+}
+
+pub fn report(selection: &Selection) -> Result<bool> {
+    let halves = [(Half::Tuning, "tuning"), (Half::HeldOut, "held-out")];
+    let chosen = |half| FAMILIES.iter().flat_map(move |family| selection.of(family, half));
+    let all: Vec<_> = halves.iter().flat_map(|&(half, _)| chosen(half)).collect();
+    if let Some(name) = selection.kernels.iter().find(|name| !all.contains(&name.as_str())) {
+        return Err(format!("the chosen part of the corpus has no kernel {name}").into());
+    }
+    let (cache, latency) = (PeerCache::open()?, selection.latency_percent.to_string());
+    let mut all_met = true;
+    for chip in &selection.chips {
+        let options = ["--sim", chip, "--latency-percent", &latency];
+        for (half, label) in halves.into_iter().filter(|&(half, _)| chosen(half).next().is_some()) {
+            let title = format!("The {label} half on {chip}, with {latency}% latency");
+            let mut table = Table::new(&title, "Intel's driver");
+            for family in FAMILIES {
+                let kernels = selection.of(family, half);
+                let theirs = run_on_intel(&cache, &options, family, &kernels)?;
+                for ((name, ours), theirs) in
+                    kernels.iter().zip(run(&options, &kernels)).zip(theirs)
+                {
+                    table.add(name, [ours, theirs]);
+                }
+            }
+            all_met &= table.finish(LIMITS);
+        }
+    }
+    Ok(all_met)
+}
