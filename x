@@ -22,8 +22,8 @@ usage() {
     cat <<'END'
 Usage: ./x COMMAND
 
-  bench [SUITE]
-          Run the benchmarks, or only `calibration` or `simulator`
+  bench [SUITE [OPTIONS]]
+          Run the benchmarks, or only one suite; --help lists them
   build   Make a release build, in target/release
   conformance [OPTIONS]
           Run test suites on the simulator, with other drivers or Cruller; --help lists the options

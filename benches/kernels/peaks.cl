@@ -1,6 +1,3 @@
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-
 // One chain of dependent multiply-adds for each work-item.
 #define CHAIN(T, STEP)                                            \
     kernel void chain_##T(global T *out, global const T *start) { \
@@ -17,10 +14,18 @@
 #define FLOAT_STEP(a, b) mad(a, b, a)
 #define INTEGER_STEP(a, b) ((a) * (b) + 2)
 
-CHAIN(half, FLOAT_STEP)
 CHAIN(float, FLOAT_STEP)
-CHAIN(double, FLOAT_STEP)
 CHAIN(uint, INTEGER_STEP)
+
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+CHAIN(half, FLOAT_STEP)
+#endif
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+CHAIN(double, FLOAT_STEP)
+#endif
 
 // Each group reads a stretch of its own, once.
 kernel void stream(global float *out, global const float *in) {

@@ -10,11 +10,11 @@ use half::f16;
 use opencl_sys::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START, CL_QUEUE_PROFILING_ENABLE};
 use serde::{Deserialize, Serialize};
 
+use crate::cost::STATS_FILE;
 use crate::{Result, child, verdict};
 
 const SOURCE: &str = include_str!("../kernels/peaks.cl");
-const STATS_FILE: &str = "stats.jsonl";
-const GROUP_ITEMS: usize = 256;
+pub const GROUP_ITEMS: usize = 256;
 /// Multiply-adds for each work-item, and enough work-items to fill the chip several times.
 const STEPS: usize = 2048;
 const CHAIN_ITEMS: usize = 84 * GROUP_ITEMS;
@@ -38,19 +38,20 @@ const PUBLISHED: [(&str, f64, f64); 5] = [
 #[derive(Serialize, Deserialize)]
 pub struct Peak {
     /// Operations or bytes.
-    work: usize,
+    pub work: usize,
     /// By the launch's profiling times.
     nanoseconds: u64,
     /// From `--stats`, if it is on.
-    cycles: Option<u64>,
+    pub cycles: Option<u64>,
 }
 
 /// Runs a kernel of `items` work-items, each of which does `work`, and checks its results.
-fn peak<T: Pod + PartialEq + Debug>(
+fn peak<T: Pod + Debug>(
     gpu: &Gpu,
     (name, items, work): (&str, usize, usize),
     input: &[T],
     want: impl Fn(usize) -> T,
+    agree: impl Fn(&T, &T) -> bool,
 ) -> Result<Peak> {
     // clpeak gives the same option. Without it Intel's compiler does not fuse halves.
     let options = format!("-cl-mad-enable -DSTEPS={STEPS} -DREADS={READS}");
@@ -64,7 +65,7 @@ fn peak<T: Pod + PartialEq + Debug>(
     let last: Option<serde_json::Value> =
         stats.lines().last().map(serde_json::from_str).transpose()?;
     let want: Vec<_> = (0..items).map(want).collect();
-    check::matching(name, &gpu.read(&output)?, &want, |got, want| got == want)?;
+    check::matching(name, &gpu.read(&output)?, &want, agree)?;
     Ok(Peak {
         work: items * work,
         nanoseconds: event.time(CL_PROFILING_COMMAND_END)?
@@ -73,18 +74,25 @@ fn peak<T: Pod + PartialEq + Debug>(
     })
 }
 
-fn chain<T: Pod + PartialEq + Debug>(
+fn chain<T: Pod + Debug>(
     gpu: &Gpu,
-    name: &str,
+    (name, items): (&str, usize),
     convert: impl Fn(f64) -> T,
     step: impl Fn(T, T) -> T,
+    agree: impl Fn(&T, &T) -> bool,
 ) -> Result<Peak> {
     // From here a chain of floats creeps toward zero.
     let start: Vec<_> =
         inputs::random_in(1, GROUP_ITEMS, -0.5..-0.25).into_iter().map(convert).collect();
     let end = |&y: &T| (0..STEPS).fold((start[0], y), |(x, y), _| (y, step(y, x))).1;
     let ends: Vec<_> = start.iter().map(end).collect();
-    peak(gpu, (name, CHAIN_ITEMS, 2 * STEPS), &start, |item| ends[item % GROUP_ITEMS])
+    peak(gpu, (name, items, 2 * STEPS), &start, |item| ends[item % GROUP_ITEMS], agree)
+}
+
+/// `tolerance` is relative to the result of fused multiply-adds.
+pub fn float_chain(gpu: &Gpu, items: usize, tolerance: f32) -> Result<Peak> {
+    let agree = |got: &f32, want: &f32| (got - want).abs() <= tolerance * want.abs();
+    chain(gpu, ("chain_float", items), |x| x as f32, |a, b| a.mul_add(b, a), agree)
 }
 
 /// For normal numbers. `f16::from_f64` alone may round twice.
@@ -106,16 +114,17 @@ pub fn measure() -> Result<[Peak; 5]> {
         stream[first..].iter().step_by(GROUP_ITEMS).take(READS).sum()
     };
     Ok([
-        chain(gpu, "chain_float", |x| x as f32, |a, b| a.mul_add(b, a))?,
-        chain(gpu, "chain_double", |x| x, |a, b| a.mul_add(b, a))?,
-        chain(gpu, "chain_half", to_half, half_step)?,
+        float_chain(gpu, CHAIN_ITEMS, 0.0)?,
+        chain(gpu, ("chain_double", CHAIN_ITEMS), |x| x, |a, b| a.mul_add(b, a), f64::eq)?,
+        chain(gpu, ("chain_half", CHAIN_ITEMS), to_half, half_step, u16::eq)?,
         chain(
             gpu,
-            "chain_uint",
+            ("chain_uint", CHAIN_ITEMS),
             |x| x.to_bits() as u32 | 1,
             |a, b| a.wrapping_mul(b).wrapping_add(2),
+            u32::eq,
         )?,
-        peak(gpu, ("stream", STREAM_ITEMS, 4 * READS), &stream, sum)?,
+        peak(gpu, ("stream", STREAM_ITEMS, 4 * READS), &stream, sum, f32::eq)?,
     ])
 }
 

@@ -1,6 +1,7 @@
 //! Running this executable on a driver, and hearing its answer.
 
 use std::env::current_exe;
+use std::path::Path;
 use std::process::Command;
 
 use serde::Serialize;
@@ -9,6 +10,8 @@ use serde::de::DeserializeOwned;
 use crate::Result;
 
 pub const INTEL: &str = "/etc/OpenCL/vendors/intel.icd";
+/// The options that choose Cruller, and Intel's driver.
+pub const DRIVERS: [&[&str]; 2] = [&[], &["--icd", INTEL]];
 const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 /// Each of these is a command that the executable's name is added to.
@@ -28,17 +31,32 @@ pub fn on_oclgrind() -> Command {
     Command::new("oclgrind")
 }
 
-/// It runs in an empty folder, which also takes the drivers' caches.
-pub fn ask<T: DeserializeOwned>(mut command: Command, arguments: &[&str]) -> Result<T> {
-    let folder = tempfile::tempdir()?;
-    command.arg(current_exe()?).args(arguments).current_dir(&folder);
-    command.env("XDG_CACHE_HOME", folder.path()).env_remove("CRULLER_CACHE_DIR");
+/// Makes `folder` the command's own, which also takes the drivers' caches.
+pub fn confine(command: &mut Command, folder: &Path) {
+    command.current_dir(folder).env("XDG_CACHE_HOME", folder).env_remove("CRULLER_CACHE_DIR");
+}
+
+pub fn output_in(folder: &Path, command: &mut Command) -> Result<Vec<u8>> {
+    confine(command, folder);
     let output = command.output().map_err(|error| format!("cannot start {command:?}: {error}"))?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{command:?} gave {}:\n{complaint}", output.status).into());
     }
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(output.stdout)
+}
+
+pub fn ask_in<T: DeserializeOwned>(
+    folder: &Path,
+    mut command: Command,
+    arguments: &[&str],
+) -> Result<T> {
+    Ok(serde_json::from_slice(&output_in(folder, command.arg(current_exe()?).args(arguments))?)?)
+}
+
+/// It runs in an empty folder.
+pub fn ask<T: DeserializeOwned>(command: Command, arguments: &[&str]) -> Result<T> {
+    ask_in(tempfile::tempdir()?.path(), command, arguments)
 }
 
 pub fn answer(value: &impl Serialize) -> Result<bool> {

@@ -1,5 +1,7 @@
 //! What launches cost on the simulator, as `--stats` tells it.
 
+use std::fs;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -21,6 +23,13 @@ pub struct Cost {
 pub type Verdict = std::result::Result<Option<Cost>, String>;
 
 impl Cost {
+    /// Adds the walkers that `work` runs. It must wait for them, and no others may be under way.
+    pub fn count(&mut self, work: impl FnOnce() -> Result) -> Result {
+        let earlier = fs::metadata(STATS_FILE).map_or(0, |file| file.len() as usize);
+        work()?;
+        self.add_walkers(&fs::read_to_string(STATS_FILE).unwrap_or_default()[earlier..])
+    }
+
     pub fn add_walkers(&mut self, lines: &str) -> Result {
         if lines.is_empty() {
             return Err("no walker ran".into());

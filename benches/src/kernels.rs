@@ -1,8 +1,8 @@
-//! The corpus on Cruller and on Intel's driver.
+//! The corpus on Cruller, against Intel's driver and against Mesa.
 
 use std::slice;
 
-use crate::corpus::{FAMILIES, Family, Half};
+use crate::corpus::{FAMILIES, Family, Half, opengl};
 use crate::cost::{STATS_FILE, Verdict};
 use crate::peer_cache::PeerCache;
 use crate::table::Table;
@@ -28,15 +28,17 @@ pub struct Selection {
 }
 
 /// One process runs them all. If it dies, each gets its own, so that the culprit is named.
-fn run(options: &[&str], kernels: &[&str]) -> Vec<Verdict> {
+fn run(options: &[&str], suite: &str, kernels: &[&str]) -> Vec<Verdict> {
     if kernels.is_empty() {
         return Vec::new();
     }
     let command = child::simulated(&[options, &["--stats", STATS_FILE]].concat());
-    match command.and_then(|command| child::ask(command, &[&["corpus"], kernels].concat())) {
+    match command.and_then(|command| child::ask(command, &[&[suite], kernels].concat())) {
         Ok(verdicts) => verdicts,
         Err(error) if kernels.len() == 1 => vec![Err(error.to_string())],
-        Err(_) => kernels.iter().flat_map(|name| run(options, slice::from_ref(name))).collect(),
+        Err(_) => {
+            kernels.iter().flat_map(|name| run(options, suite, slice::from_ref(name))).collect()
+        }
     }
 }
 
@@ -51,7 +53,7 @@ fn run_on_intel(
     let kept: Vec<_> = kernels.iter().map(|&name| cache.get(&key(name))).collect();
     let missing = kernels.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
     let missing: Vec<_> = missing.map(|(&name, _)| name).collect();
-    let fresh = run(&options, &missing);
+    let fresh = run(&options, "corpus", &missing);
     for (name, verdict) in missing.iter().zip(&fresh) {
         cache.put(&key(name), verdict)?;
     }
@@ -87,7 +89,7 @@ pub fn report(selection: &Selection) -> Result<bool> {
                 let kernels = selection.of(family, half);
                 let theirs = run_on_intel(&cache, &options, family, &kernels)?;
                 for ((name, ours), theirs) in
-                    kernels.iter().zip(run(&options, &kernels)).zip(theirs)
+                    kernels.iter().zip(run(&options, "corpus", &kernels)).zip(theirs)
                 {
                     table.add(name, [ours, theirs]);
                 }
@@ -96,4 +98,20 @@ pub fn report(selection: &Selection) -> Result<bool> {
         }
     }
     Ok(all_met)
+}
+
+pub fn report_against_mesa(chips: &[String], latency_percent: u32) -> bool {
+    let latency = latency_percent.to_string();
+    let compare = |chip: &String| {
+        let options = ["--sim", chip, "--latency-percent", &latency];
+        let mut table =
+            Table::new(&format!("Ten kernels on {chip}, with {latency}% latency"), "Mesa");
+        let [ours, theirs] =
+            ["corpus", "shaders"].map(|suite| run(&options, suite, &opengl::KERNELS));
+        for ((name, ours), theirs) in opengl::KERNELS.iter().zip(ours).zip(theirs) {
+            table.add(name, [ours, theirs]);
+        }
+        table.finish([Some(1.0), None, None])
+    };
+    chips.iter().map(compare).filter(|is_met| !is_met).count() == 0
 }

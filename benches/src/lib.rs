@@ -1,17 +1,25 @@
 //! The benchmarks. Each starts this executable again, on some driver, to do its OpenCL work.
 
+mod applications;
+mod builds;
 mod calibration;
 mod child;
+mod clblast;
 mod corpus;
 mod cost;
+mod host;
 mod kernels;
 mod peer_cache;
 mod speed;
 mod table;
+mod throughput;
+mod usage;
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -29,6 +37,50 @@ enum Suite {
     Calibration,
     /// Modelled cycles and instructions for a corpus of kernels, against Intel's code
     Kernels(kernels::Selection),
+    /// The same for ten of those kernels, against Mesa's code for them in GLSL
+    Mesa {
+        /// Simulate this chip; may be repeated
+        #[arg(long, default_values = ["ivb", "hsw"])]
+        chip: Vec<String>,
+        /// Scale the model's latencies of global memory
+        #[arg(long, value_name = "N", default_value_t = 100)]
+        latency_percent: u32,
+    },
+    /// The same for launches of Debian's applications, against Intel's driver
+    Applications {
+        /// Run only these
+        names: Vec<applications::Application>,
+        /// Simulate this chip; may be repeated
+        #[arg(long, default_value = "skl")]
+        chip: Vec<String>,
+    },
+    /// Modelled fp32 multiply-add throughput, against the arithmetic limit
+    Throughput {
+        /// Simulate this chip; may be repeated
+        #[arg(long, default_values = throughput::CHIPS)]
+        chip: Vec<String>,
+    },
+    /// Start-up, small builds, enqueueing and memory, against Intel's driver
+    Host {
+        #[arg(long, default_value = "skl")]
+        chip: String,
+        /// Take the median of this many runs
+        #[arg(long, value_name = "N", default_value = "9")]
+        runs: NonZeroUsize,
+    },
+    /// CPU time to build darktable's and hashcat's programs, against Intel's driver
+    Builds {
+        #[arg(long, default_value = "skl")]
+        chip: String,
+        /// Build only every Nth program
+        #[arg(long, value_name = "N", default_value = "1")]
+        every: NonZeroUsize,
+    },
+    /// How a build's time and memory grow with the kernel
+    Growth {
+        #[arg(long, default_value = "skl")]
+        chip: String,
+    },
     /// The simulator's speed, against PoCL's and Oclgrind's
     Simulator {
         /// Compare CPU time, which suits a busy machine, and give Oclgrind a sample of the work
@@ -38,22 +90,52 @@ enum Suite {
     #[command(hide = true)]
     Corpus { kernels: Vec<String> },
     #[command(hide = true)]
+    Shaders { kernels: Vec<String> },
+    #[command(hide = true)]
+    Clblast { size: usize },
+    #[command(hide = true)]
+    MultiplyAdds,
+    #[command(hide = true)]
+    HostFigures,
+    #[command(hide = true)]
+    Build { options: String, files: Vec<PathBuf> },
+    #[command(hide = true)]
     Peaks,
     #[command(hide = true)]
     Sgemm { rows: usize, runs: usize },
 }
 
 /// Returns whether every target was met.
-fn run(suite: Option<Suite>) -> Result<bool> {
+fn run(suite: Suite) -> Result<bool> {
     match suite {
-        None => Ok(calibration::report()? & speed::report(false)?),
-        Some(Suite::Calibration) => calibration::report(),
-        Some(Suite::Simulator { short }) => speed::report(short),
-        Some(Suite::Kernels(selection)) => kernels::report(&selection),
-        Some(Suite::Corpus { kernels }) => child::answer(&corpus::measure(&kernels)?),
-        Some(Suite::Peaks) => child::answer(&calibration::measure()?),
-        Some(Suite::Sgemm { rows, runs }) => child::answer(&speed::measure(rows, runs)?),
+        Suite::Calibration => calibration::report(),
+        Suite::Kernels(selection) => kernels::report(&selection),
+        Suite::Mesa { chip, latency_percent } => {
+            Ok(kernels::report_against_mesa(&chip, latency_percent))
+        }
+        Suite::Applications { names, chip } => applications::report(&chip, &names),
+        Suite::Throughput { chip } => throughput::report(&chip),
+        Suite::Host { chip, runs } => host::report(&chip, runs.get()),
+        Suite::Builds { chip, every } => builds::report(&chip, every.get()),
+        Suite::Growth { chip } => builds::report_growth(&chip),
+        Suite::Simulator { short } => speed::report(short),
+        Suite::Corpus { kernels } => child::answer(&corpus::measure(&kernels, false)?),
+        Suite::Shaders { kernels } => child::answer(&corpus::measure(&kernels, true)?),
+        Suite::Clblast { size } => child::answer(&clblast::measure(size)?),
+        Suite::MultiplyAdds => child::answer(&throughput::measure()?),
+        Suite::HostFigures => child::answer(&host::measure()?),
+        Suite::Build { options, files } => builds::build(&options, &files).map(|()| true),
+        Suite::Peaks => child::answer(&calibration::measure()?),
+        Suite::Sgemm { rows, runs } => child::answer(&speed::measure(rows, runs)?),
     }
+}
+
+/// Each suite that the help lists, with its defaults.
+fn run_all() -> Result<bool> {
+    let command = Arguments::command();
+    let listed = command.get_subcommands().filter(|suite| !suite.is_hide_set());
+    let mut suites = listed.filter_map(|suite| Arguments::parse_from(["", suite.get_name()]).suite);
+    suites.try_fold(true, |all_met, suite| Ok(run(suite)? && all_met))
 }
 
 fn verdict(is_met: bool) -> &'static str {
@@ -61,7 +143,7 @@ fn verdict(is_met: bool) -> &'static str {
 }
 
 pub fn main() -> ExitCode {
-    match run(Arguments::parse().suite) {
+    match Arguments::parse().suite.map_or_else(run_all, run) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

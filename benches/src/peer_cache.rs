@@ -11,6 +11,11 @@ use crate::{Result, child};
 /// The driver loads these from the folder above its own.
 const COMPILER_LIBRARIES: [&str; 2] = ["libigc.so.1", "libigdfcl.so.1"];
 
+/// Tells versions of a large file that only a package manager changes. Nothing if it is missing.
+pub fn stamp(file: &Path) -> Option<String> {
+    fs::metadata(file).ok().map(|facts| format!("{file:?} {} {}", facts.len(), facts.mtime()))
+}
+
 pub struct PeerCache {
     folder: PathBuf,
     tools: blake3::Hasher,
@@ -25,10 +30,8 @@ impl PeerCache {
             .map_err(|error| format!("cannot read {}: {error}", child::INTEL))?;
         let driver = Path::new(icd.trim());
         let compilers = COMPILER_LIBRARIES.map(|name| driver.with_file_name("..").join(name));
-        // These are large, and only a package manager changes them.
         for library in compilers.iter().map(PathBuf::as_path).chain([driver]) {
-            let stamp = fs::metadata(library).ok().map(|file| (file.len(), file.mtime()));
-            tools.update(format!("{library:?} {stamp:?}").as_bytes());
+            tools.update(stamp(library).unwrap_or_default().as_bytes());
         }
         let folder = executable.with_file_name("bench-cache");
         fs::create_dir_all(&folder)?;

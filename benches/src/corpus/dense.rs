@@ -1,4 +1,3 @@
-use cruller_utests::cl::Range;
 use cruller_utests::inputs;
 
 use super::trial::*;
@@ -7,7 +6,7 @@ cases![saxpy, sgemv, sgemm_naive, sgemm_tiled, sgemm_blocked, transpose, nbody, 
 
 fn saxpy(trial: &Trial) -> Result {
     let (x, y) = (floats(1, 4 * ITEMS), floats(2, 4 * ITEMS));
-    let got = trial.update(&y, Range::from(4 * ITEMS), &[&x, &1.5f32, &(4 * N)])?;
+    let got = trial.update(&y, Grid::new([4 * ITEMS]), &[&x, &1.5f32, &(4 * N)])?;
     near(&got, |i| (y[i] + 1.5 * x[i]).into())
 }
 
@@ -16,9 +15,9 @@ fn sgemv(trial: &Trial) -> Result {
     near(&trial.run(ITEMS, line(), &[&a, &x, &24])?, |i| sum(24, |j| a[i * 24 + j] * x[j]))
 }
 
-fn sgemm(trial: &Trial, range: Range, [rows, n, depth]: [usize; 3]) -> Result {
+fn sgemm(trial: &Trial, grid: Grid, [rows, n, depth]: [usize; 3]) -> Result {
     let (a, b) = (floats(1, rows * depth), floats(2, depth * n));
-    let got = trial.run(rows * n, range, &[&a, &b, &(n as i32), &(depth as i32)])?;
+    let got = trial.run(rows * n, grid, &[&a, &b, &(n as i32), &(depth as i32)])?;
     near(&got, |i| sum(depth, |k| a[i / n * depth + k] * b[k * n + i % n]))
 }
 
@@ -31,15 +30,13 @@ fn sgemm_tiled(trial: &Trial) -> Result {
 }
 
 fn sgemm_blocked(trial: &Trial) -> Result {
-    sgemm(trial, Range::new([128, 128]).local([16, 8]), [512, 512, 24])
+    sgemm(trial, Grid::new([128, 128]).local([16, 8]), [512, 512, 24])
 }
 
 fn transpose(trial: &Trial) -> Result {
     let input = floats(1, 512 * 256);
-    let range = Range::new([512, 256]).local([16, 16]);
-    exact(&trial.run(input.len(), range, &[&input, &512, &256])?, |i| {
-        input[i % 256 * 512 + i / 256]
-    })
+    let grid = Grid::new([512, 256]).local([16, 16]);
+    exact(&trial.run(input.len(), grid, &[&input, &512, &256])?, |i| input[i % 256 * 512 + i / 256])
 }
 
 fn nbody(trial: &Trial) -> Result {

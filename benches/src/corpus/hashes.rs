@@ -1,6 +1,5 @@
 use std::array;
 
-use cruller_utests::cl::Range;
 use cruller_utests::inputs;
 
 use super::trial::*;
@@ -32,7 +31,7 @@ fn crc32(trial: &Trial) -> Result {
 fn sha1(trial: &Trial) -> Result {
     const START: [u32; 5] = [0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0];
     let blocks = inputs::random::<u32>(1, 16 * BLOCKS);
-    exact(&trial.run::<[u32; 5]>(BLOCKS, Range::new([BLOCKS]).local([64]), &[&blocks])?, |i| {
+    exact(&trial.run::<[u32; 5]>(BLOCKS, Grid::new([BLOCKS]).local([64]), &[&blocks])?, |i| {
         let mut w = blocks[16 * i..][..16].to_vec();
         (16..80).for_each(|t| w.push((w[t - 3] ^ w[t - 8] ^ w[t - 14] ^ w[t - 16]).rotate_left(1)));
         let end = (0..80).fold(START, |[a, b, c, d, e], t| {
@@ -47,7 +46,7 @@ fn sha1(trial: &Trial) -> Result {
 
 fn chacha(trial: &Trial) -> Result {
     let key = inputs::random::<u32>(1, 16);
-    exact(&trial.run::<[u32; 16]>(BLOCKS, Range::new([BLOCKS]).local([64]), &[&key, &12])?, |i| {
+    exact(&trial.run::<[u32; 16]>(BLOCKS, Grid::new([BLOCKS]).local([64]), &[&key, &12])?, |i| {
         let start: [u32; 16] = array::from_fn(|k| if k == 12 { i as u32 } else { key[k] });
         let mut x = start;
         for quarter in 0..4 * 12 {

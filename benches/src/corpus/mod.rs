@@ -1,12 +1,15 @@
 //! Kernels as people ordinarily write them, each with a check of its results on the host.
 
+mod launch;
+mod opencl;
+pub mod opengl;
 mod trial;
 
 use cruller_utests::cl::Gpu;
-use opencl_sys::CL_DEVICE_EXTENSIONS;
 
 use crate::Result;
 use crate::cost::{Cost, Verdict};
+use launch::Device;
 use trial::Trial;
 
 type Case = (&'static str, fn(&Trial) -> Result);
@@ -62,26 +65,26 @@ impl Family {
     }
 
     /// All the text that its launches depend on.
-    pub fn definition(&self) -> [&'static str; 3] {
-        [self.source, self.host_source, include_str!("trial.rs")]
+    pub fn definition(&self) -> [&'static str; 4] {
+        [self.source, self.host_source, include_str!("trial.rs"), include_str!("opencl.rs")]
     }
 }
 
-fn cost_of(gpu: &Gpu, name: &str) -> Result<Option<Cost>> {
+fn cost_of(device: &dyn Device, kernel: &str) -> Result<Option<Cost>> {
     let mut all = FAMILIES.iter().flat_map(|family| family.cases.iter().map(move |c| (family, c)));
-    let (family, (_, case)) = all.find(|(_, case)| case.0 == name).ok_or("no such kernel")?;
-    let extension = "cl_khr_fp64";
-    if family.source.contains(extension)
-        && !gpu.info(CL_DEVICE_EXTENSIONS)?.text().contains(extension)
-    {
+    let (family, (_, case)) = all.find(|(_, case)| case.0 == kernel).ok_or("no such kernel")?;
+    if !device.can_build(family.source)? {
         return Ok(None);
     }
-    let trial = Trial { gpu, kernel: gpu.kernel(family.source, name)?, cost: Default::default() };
+    let trial = Trial { device, source: family.source, kernel, cost: Default::default() };
     case(&trial)?;
     Ok(Some(trial.cost.into_inner()))
 }
 
-pub fn measure(kernels: &[String]) -> Result<Vec<Verdict>> {
-    let gpu = Gpu::open()?;
-    Ok(kernels.iter().map(|name| cost_of(&gpu, name).map_err(|error| error.to_string())).collect())
+pub fn measure(kernels: &[String], on_mesa: bool) -> Result<Vec<Verdict>> {
+    let device: &dyn Device = if on_mesa { &opengl::OpenGl::open()? } else { &Gpu::open()? };
+    Ok(kernels
+        .iter()
+        .map(|name| cost_of(device, name).map_err(|error| error.to_string()))
+        .collect())
 }

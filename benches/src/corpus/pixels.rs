@@ -71,7 +71,7 @@ fn base64(trial: &Trial) -> Result {
 
 fn image_blur(trial: &Trial) -> Result {
     let texels = bytes(1, 4 * ITEMS);
-    near(&trial.run(4 * ITEMS, plane(), &[&Picture(&texels)])?, |i| {
+    near(&trial.run(4 * ITEMS, plane(), &[&Value::Picture(&texels, [WIDTH, HEIGHT])])?, |i| {
         window(i / 4).iter().map(|at| f64::from(texels[4 * at + i % 4])).sum::<f64>() / 9.0 / 255.0
     })
 }

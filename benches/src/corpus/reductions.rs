@@ -1,4 +1,3 @@
-use cruller_utests::cl::Local;
 use cruller_utests::inputs;
 
 use super::trial::*;
@@ -9,7 +8,7 @@ const GROUPS: usize = ITEMS / GROUP;
 
 fn reduce_sum(trial: &Trial) -> Result {
     let input = floats(1, ITEMS);
-    let got = trial.run(GROUPS, line(), &[&input, &Local(4 * GROUP), &N])?;
+    let got = trial.run(GROUPS, line(), &[&input, &Value::Local(4 * GROUP), &N])?;
     near(&got, |group| sum(GROUP, |i| input[group * GROUP + i]))
 }
 
@@ -23,7 +22,7 @@ fn dot_product(trial: &Trial) -> Result {
 
 fn scan_inclusive(trial: &Trial) -> Result {
     let input = inputs::random_in(1, ITEMS, -1000..1000);
-    let got = trial.run::<i32>(ITEMS, line(), &[&input, &Local(4 * GROUP)])?;
+    let got = trial.run::<i32>(ITEMS, line(), &[&input, &Value::Local(4 * GROUP)])?;
     exact(&got, |i| input[i - i % GROUP..=i].iter().sum())
 }
 

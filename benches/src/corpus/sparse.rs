@@ -1,6 +1,5 @@
 use std::ops;
 
-use cruller_utests::cl::Local;
 use cruller_utests::inputs;
 
 use super::trial::*;
@@ -42,7 +41,7 @@ fn spmv_csr(trial: &Trial) -> Result {
 }
 
 fn spmv_teams(trial: &Trial) -> Result {
-    spmv(trial, ITEMS / 8, 64, &Local(4 * GROUP))
+    spmv(trial, ITEMS / 8, 64, &Value::Local(4 * GROUP))
 }
 
 fn spmv_ell(trial: &Trial) -> Result {

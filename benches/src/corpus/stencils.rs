@@ -1,4 +1,3 @@
-use cruller_utests::cl::Local;
 use cruller_utests::inputs;
 
 use super::trial::*;
@@ -35,7 +34,8 @@ fn convolve(trial: &Trial) -> Result {
 
 fn blur_rows(trial: &Trial) -> Result {
     let (input, weights) = (floats(1, ITEMS), floats(2, 9));
-    let got = trial.run(ITEMS, plane().local([64, 1]), &[&input, &weights, &W, &Local(4 * 72)])?;
+    let got =
+        trial.run(ITEMS, plane().local([64, 1]), &[&input, &weights, &W, &Value::Local(4 * 72)])?;
     near(&got, |i| sum(9, |k| weights[k] * input[beside(i, k as i32 - 4, 0)]))
 }
 

@@ -2,15 +2,15 @@
 
 use std::cell::RefCell;
 use std::fmt::Debug;
-use std::fs;
 
 use bytemuck::Pod;
-use cruller_utests::cl::{Argument, Gpu, Image, Kernel, Local, Range, Shape, poison};
+use cruller_utests::cl::poison;
 use cruller_utests::{check, inputs};
-use opencl_sys::{CL_MEM_OBJECT_IMAGE2D, CL_RGBA, CL_UNORM_INT8};
 
+use super::launch::{Device, Launch};
+pub(super) use super::launch::{Grid, Input, Value};
 pub(super) use crate::Result;
-use crate::cost::{Cost, STATS_FILE};
+use crate::cost::Cost;
 
 /// Enough to fill the largest chip twice at SIMD32, and the others six times.
 pub const ITEMS: usize = WIDTH * HEIGHT;
@@ -22,12 +22,12 @@ pub const W: i32 = WIDTH as i32;
 pub const H: i32 = HEIGHT as i32;
 pub const GROUP: usize = 128;
 
-pub fn line() -> Range {
-    Range::new([ITEMS]).local([GROUP])
+pub fn line() -> Grid {
+    Grid::new([ITEMS]).local([GROUP])
 }
 
-pub fn plane() -> Range {
-    Range::new([WIDTH, HEIGHT]).local([16, 8])
+pub fn plane() -> Grid {
+    Grid::new([WIDTH, HEIGHT]).local([16, 8])
 }
 
 /// The index of a neighbour in the plane, whose edges repeat.
@@ -44,70 +44,27 @@ pub fn sum(count: usize, term: impl Fn(usize) -> f32) -> f64 {
     (0..count).map(|index| f64::from(term(index))).sum()
 }
 
-/// A kernel's argument as the host holds it.
-pub trait Input {
-    fn upload(&self, gpu: &Gpu) -> Result<Box<dyn Argument>>;
-}
-
-impl<T: Pod> Input for Vec<T> {
-    fn upload(&self, gpu: &Gpu) -> Result<Box<dyn Argument>> {
-        Ok(Box::new(gpu.input(self)?))
-    }
-}
-
-impl Input for Local {
-    fn upload(&self, _: &Gpu) -> Result<Box<dyn Argument>> {
-        Ok(Box::new(Local(self.0)))
-    }
-}
-
-/// An RGBA image that covers the plane.
-pub struct Picture<'a>(pub &'a [u8]);
-
-impl Input for Picture<'_> {
-    fn upload(&self, gpu: &Gpu) -> Result<Box<dyn Argument>> {
-        let shape = Shape(CL_MEM_OBJECT_IMAGE2D, [WIDTH, HEIGHT, 1]);
-        Ok(Box::new(Image::copy_of(gpu, (CL_RGBA, CL_UNORM_INT8), shape, self.0)?))
-    }
-}
-
-macro_rules! passed_by_value {
-    ($($scalar:ty),*) => {$(
-        impl Input for $scalar {
-            fn upload(&self, _: &Gpu) -> Result<Box<dyn Argument>> {
-                Ok(Box::new(*self))
-            }
-        }
-    )*};
-}
-
-passed_by_value!(i32, u32, f32, f64);
-
 pub struct Trial<'a> {
-    pub gpu: &'a Gpu,
-    pub kernel: Kernel,
+    pub device: &'a dyn Device,
+    pub source: &'static str,
+    pub kernel: &'a str,
     /// Of the kernel's launches, without the driver's own.
     pub cost: RefCell<Cost>,
 }
 
 impl Trial<'_> {
     /// Launches the kernel on a copy of `start`, which is its first argument, and returns that.
-    pub fn update<T: Pod>(&self, start: &[T], range: Range, rest: &[&dyn Input]) -> Result<Vec<T>> {
-        let output = self.gpu.input(start)?;
-        let rest: Vec<_> =
-            rest.iter().map(|input| input.upload(self.gpu)).collect::<Result<_>>()?;
-        let arguments: Vec<_> =
-            [&output as &dyn Argument].into_iter().chain(rest.iter().map(Box::as_ref)).collect();
-        self.gpu.queue.finish()?;
-        let earlier = fs::metadata(STATS_FILE).map_or(0, |file| file.len() as usize);
-        self.gpu.run(&self.kernel, range, &arguments)?;
-        self.cost.borrow_mut().add_walkers(&fs::read_to_string(STATS_FILE)?[earlier..])?;
-        Ok(self.gpu.read(&output)?)
+    pub fn update<T: Pod>(&self, start: &[T], grid: Grid, rest: &[&dyn Input]) -> Result<Vec<T>> {
+        let rest: Vec<_> = rest.iter().map(|input| input.value()).collect();
+        let (source, kernel, start) = (self.source, self.kernel, bytemuck::cast_slice(start));
+        let launch = Launch { source, kernel, grid, start, rest: &rest };
+        let bytes = self.device.run(&launch, &mut self.cost.borrow_mut())?;
+        Ok(bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
     }
 
     /// The same for a kernel that only writes its `count` results.
-    pub fn run<T: Pod>(&self, count: usize, range: Range, rest: &[&dyn Input]) -> Result<Vec<T>> {
-        self.update(&vec![poison(); count], range, rest)
+    pub fn run<T: Pod>(&self, count: usize, grid: Grid, rest: &[&dyn Input]) -> Result<Vec<T>> {
+        self.update(&vec![poison(); count], grid, rest)
     }
 }
 
