@@ -1,6 +1,7 @@
 """Gives an application a job for the GPU, checks the result, and prints its walkers' lines."""
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 STATS = Path("stats.jsonl")
 SIZE = 256
@@ -26,8 +28,8 @@ def run(command: str, *more: str, given: bytes = b"") -> bytes:
     return done.stdout
 
 
-def compare(got: Any, want: Any, tolerance: float) -> None:
-    error = np.abs(np.asarray(got, float) - want).max()
+def compare(got: ArrayLike, want: ArrayLike, tolerance: float) -> None:
+    error = np.abs(np.asarray(got, float) - np.asarray(want)).max()
     if not error <= tolerance:
         sys.exit(f"the result is out by {error}")
 
@@ -85,12 +87,16 @@ def hashcat(job: str) -> list[str]:
     digest = hashlib.new(job, word.encode()).hexdigest()
     # Tuning by the clock would give the two drivers different launches.
     found = run(
-        "hashcat -m 0 -a 3 -O --force -n 16 -u 16 -T 64 --quiet --markov-disable --hwmon-disable"
-        f" --potfile-disable --restore-disable --logfile-disable {digest} ?d?l?l?l"
+        "hashcat -m 0 -a 3 -O --force -n 16 -u 16 -T 64 --backend-vector-width 1 --markov-disable"
+        " --hwmon-disable --potfile-disable --restore-disable --logfile-disable",
+        digest,
+        "?d?l?l?l",
     )
     if f"{digest}:{word}" not in found.decode():
         sys.exit("the word was not found")
-    return walkers()
+    # Earlier walkers clear buffers and warm up, and later ones copy a few bytes.
+    parsed = [(line, json.loads(line)) for line in walkers()]
+    return [line for line, its in parsed if its["threads"] * its["simd"] >= 26**3][-1:]
 
 
 def darktable(job: str) -> list[str]:
