@@ -12,9 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, child, verdict};
 
+pub const SOURCE: &str = "kernel void scale(global float *x, float a) {
+    x[get_global_id(0)] = a * x[get_global_id(0)] + 1;
+}";
 const LATER_BUILDS: u32 = 3;
-const LAUNCHES: u32 = 2000;
-const ITEMS: usize = 256;
+const LAUNCHES: u64 = 2000;
+pub const ITEMS: usize = 256;
 const GROUP_ITEMS: usize = 64;
 
 /// One process's figures, in seconds and bytes.
@@ -44,11 +47,7 @@ fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// From source to a kernel object. Each `variant` is a different program.
 fn build(gpu: &Gpu, variant: u32) -> Result<(f64, Kernel)> {
-    let source = format!(
-        "kernel void scale(global float *x, float a) {{
-             x[get_global_id(0)] = a * x[get_global_id(0)] + {variant};
-         }}"
-    );
+    let source = SOURCE.replace("+ 1", &format!("+ {variant}"));
     timed(|| {
         let program = Program::from_source(gpu, &[&source])?;
         program.build("")?;
@@ -62,8 +61,8 @@ fn resident_bytes() -> Result<f64> {
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
 }
 
-/// The time for each launch, with a wait after each or only after the last.
-fn launches(gpu: &Gpu, kernel: &Kernel, count: u32, waits: bool) -> Result<f64> {
+/// The seconds for all the launches, with a wait after each or only after the last.
+pub fn launches(gpu: &Gpu, kernel: &Kernel, count: u64, waits: bool) -> Result<f64> {
     let (seconds, ()) = timed(|| {
         for launch in 0..count {
             kernel.set(1, &(launch as f32))?;
@@ -91,7 +90,7 @@ fn launches(gpu: &Gpu, kernel: &Kernel, count: u32, waits: bool) -> Result<f64> 
         }
         Ok(gpu.queue.finish()?)
     })?;
-    Ok(seconds / f64::from(count))
+    Ok(seconds)
 }
 
 pub fn measure() -> Result<Figures> {
@@ -104,8 +103,8 @@ pub fn measure() -> Result<Figures> {
     let buffer = gpu.input(&[0f32; ITEMS])?;
     kernel.set(0, &buffer)?;
     launches(&gpu, &kernel, 10, true)?;
-    let queued = launches(&gpu, &kernel, LAUNCHES, false)?;
-    let finished = launches(&gpu, &kernel, LAUNCHES, true)?;
+    let queued = launches(&gpu, &kernel, LAUNCHES, false)? / LAUNCHES as f64;
+    let finished = launches(&gpu, &kernel, LAUNCHES, true)? / LAUNCHES as f64;
     Ok(Figures { start, first_build, later_build, new_build, resident, queued, finished })
 }
 

@@ -11,6 +11,7 @@ mod host;
 mod kernels;
 mod peer_cache;
 mod speed;
+mod stages;
 mod table;
 mod throughput;
 mod usage;
@@ -81,6 +82,11 @@ enum Suite {
         #[arg(long, default_value = "skl")]
         chip: String,
     },
+    /// Criterion's timings of the stages of a build and of enqueueing, against its last run
+    Stages {
+        #[arg(long, default_value = "skl")]
+        chip: String,
+    },
     /// The simulator's speed, against PoCL's and Oclgrind's
     Simulator {
         /// Compare CPU time, which suits a busy machine, and give Oclgrind a sample of the work
@@ -100,6 +106,8 @@ enum Suite {
     #[command(hide = true)]
     Build { options: String, files: Vec<PathBuf> },
     #[command(hide = true)]
+    Criterion,
+    #[command(hide = true)]
     Peaks,
     #[command(hide = true)]
     Sgemm { rows: usize, runs: usize },
@@ -118,6 +126,7 @@ fn run(suite: Suite) -> Result<bool> {
         Suite::Host { chip, runs } => host::report(&chip, runs.get()),
         Suite::Builds { chip, every } => builds::report(&chip, every.get()),
         Suite::Growth { chip } => builds::report_growth(&chip),
+        Suite::Stages { chip } => stages::report(&chip).map(|()| true),
         Suite::Simulator { short } => speed::report(short),
         Suite::Corpus { kernels } => child::answer(&corpus::measure(&kernels, false)?),
         Suite::Shaders { kernels } => child::answer(&corpus::measure(&kernels, true)?),
@@ -125,6 +134,7 @@ fn run(suite: Suite) -> Result<bool> {
         Suite::MultiplyAdds => child::answer(&throughput::measure()?),
         Suite::HostFigures => child::answer(&host::measure()?),
         Suite::Build { options, files } => builds::build(&options, &files).map(|()| true),
+        Suite::Criterion => stages::measure().map(|()| true),
         Suite::Peaks => child::answer(&calibration::measure()?),
         Suite::Sgemm { rows, runs } => child::answer(&speed::measure(rows, runs)?),
     }
