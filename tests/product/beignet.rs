@@ -13,11 +13,11 @@ fn utest(case: &str, variable: &str, value: &str) -> Command {
 /// All but the first find the program in the cache.
 #[test]
 fn the_assembly_is_printed_at_the_chosen_width() {
-    for (width, lanes) in [("15", 32), ("8", 8), ("16", 16), ("8", 8)] {
+    for (width, lanes) in [("15", 16), ("8", 8), ("16", 16), ("8", 8)] {
         let mut run = utest("vector_add", "OCL_OUTPUT_ASM", "1");
         let printed = run.env("OCL_SIMD_WIDTH", width).succeeds();
         assert_contains(&printed, &format!("// vector_add: SIMD{lanes};"));
-        assert_contains(&printed, &format!(" add ({}|M0) ", lanes.min(16)));
+        assert_contains(&printed, &format!(" add ({lanes}|M0) "));
     }
     assert!(!utest("vector_add", "OCL_OUTPUT_ASM", "0").succeeds().contains("SIMD"));
 }
