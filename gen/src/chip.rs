@@ -7,7 +7,7 @@ mod topology;
 mod workarounds;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString, VariantArray};
+use strum::{Display, EnumCount, EnumIter, EnumString, VariantArray};
 
 pub use facts::{AddressSpace, Facts};
 pub use pci::Model;
@@ -15,7 +15,7 @@ pub use topology::Topology;
 pub use workarounds::Workaround;
 
 /// A version of the GPU architecture: one instruction encoding and one set of commands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumCount, EnumIter)]
 pub enum Generation {
     Gen7,
     Gen75,

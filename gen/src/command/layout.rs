@@ -1,5 +1,6 @@
 //! One description of a command's or a structure's bits, which both packs and unpacks it.
 
+use strum::EnumCount;
 use thiserror::Error;
 
 use crate::chip::Generation;
@@ -31,16 +32,15 @@ pub(crate) fn select<T: Copy>(table: ByGeneration<T>, generation: Generation) ->
 #[derive(Clone, Copy, Debug)]
 pub struct Bits {
     dword: usize,
-    low: u32,
-    width: u32,
-    /// The value is an address or offset, whose low bits are zero and are not stored.
-    in_place: bool,
+    mask: u64,
+    /// It is 0 for an address or offset, whose low bits are zero and are not stored.
+    shift: u32,
 }
 
-pub(crate) const ABSENT: Bits = Bits { dword: 0, low: 0, width: 0, in_place: false };
+pub(crate) const ABSENT: Bits = Bits { dword: 0, mask: 0, shift: 0 };
 
 pub(crate) const fn bits(dword: usize, low: u32, high: u32) -> Bits {
-    Bits { dword, low, width: high - low + 1, in_place: false }
+    Bits { dword, mask: u64::MAX >> (63 - high) & u64::MAX << low, shift: low }
 }
 
 pub(crate) const fn bit(dword: usize, position: u32) -> Bits {
@@ -52,7 +52,7 @@ pub(crate) const fn dword(dword: usize) -> Bits {
 }
 
 pub(crate) const fn address(dword: usize, low: u32, high: u32) -> Bits {
-    Bits { in_place: true, ..bits(dword, low, high) }
+    Bits { shift: 0, ..bits(dword, low, high) }
 }
 
 impl Bits {
@@ -61,23 +61,17 @@ impl Bits {
         self.dword
     }
 
-    fn mask(self) -> u64 {
-        (((1u128 << self.width) - 1) << self.low) as u64
-    }
-
+    #[inline]
     fn is_wide(self) -> bool {
-        self.low + self.width > 32
+        self.mask > u32::MAX.into()
     }
 
-    fn shift(self) -> u32 {
-        if self.in_place { 0 } else { self.low }
-    }
-
+    #[inline]
     fn put(self, dwords: &mut [u32], value: u64) -> Option<()> {
-        if value & !(self.mask() >> self.shift()) != 0 {
+        if value & !(self.mask >> self.shift) != 0 {
             return None;
         }
-        let placed = value << self.shift();
+        let placed = value << self.shift;
         dwords[self.dword] |= placed as u32;
         if self.is_wide() {
             dwords[self.dword + 1] |= (placed >> 32) as u32;
@@ -86,13 +80,14 @@ impl Bits {
     }
 
     /// Reads the field and clears it. Above a 48-bit address drivers put zeros or its sign.
+    #[inline]
     fn take(self, dwords: &mut [u32]) -> u64 {
         let mut placed = u64::from(dwords[self.dword]);
-        dwords[self.dword] &= !self.mask() as u32;
+        dwords[self.dword] &= !self.mask as u32;
         if self.is_wide() {
             placed |= u64::from(std::mem::take(&mut dwords[self.dword + 1])) << 32;
         }
-        (placed & self.mask()) >> self.shift()
+        (placed & self.mask) >> self.shift
     }
 }
 
@@ -135,12 +130,26 @@ impl Value for u64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
-    pub bits: ByGeneration<Bits>,
+    bits: [Bits; Generation::COUNT],
 }
 
 impl Field {
+    pub(crate) const fn new(name: &'static str, mut table: ByGeneration<Bits>) -> Self {
+        let mut bits = [ABSENT; _];
+        while let [(since, place), rest @ ..] = table {
+            let mut generation = *since as usize;
+            while generation < Generation::COUNT {
+                bits[generation] = *place;
+                generation += 1;
+            }
+            table = rest;
+        }
+        Self { name, bits }
+    }
+
+    #[inline]
     pub fn on(&self, generation: Generation) -> Bits {
-        select(self.bits, generation).unwrap_or(ABSENT)
+        self.bits[generation as usize]
     }
 }
 
@@ -173,12 +182,10 @@ pub trait Layout: Sized {
         let dwords = &mut buffer[..Self::dwords(generation)?];
         dwords[0] = header_with_length(Self::HEADER, dwords.len());
         for (field, value) in Self::FIELDS.iter().zip(self.values()) {
-            field.on(generation).put(dwords, value).ok_or(LayoutError::Overflow {
-                layout: Self::NAME,
-                field: field.name,
-                value,
-                generation,
-            })?;
+            if value != 0 && field.on(generation).put(dwords, value).is_none() {
+                let (layout, field) = (Self::NAME, field.name);
+                return Err(LayoutError::Overflow { layout, field, value, generation });
+            }
         }
         out.extend_from_slice(dwords);
         Ok(())
@@ -227,12 +234,13 @@ macro_rules! layout {
             const DWORDS: $crate::command::layout::ByGeneration<usize> =
                 &[$(($crate::chip::Generation::$since, $dwords)),+];
             const FIELDS: &'static [$crate::command::layout::Field] = &[$(
-                $crate::command::layout::Field {
-                    name: stringify!($field),
-                    bits: &[$(($crate::chip::Generation::$from, $bits)),+],
-                },
+                $crate::command::layout::Field::new(
+                    stringify!($field),
+                    &[$(($crate::chip::Generation::$from, $bits)),+],
+                ),
             )*];
 
+            #[inline]
             fn values(&self) -> impl Iterator<Item = u64> {
                 [$($crate::command::layout::Value::to_bits(self.$field)),*].into_iter()
             }
