@@ -6,6 +6,7 @@ use super::Error;
 use super::payload::Registers;
 use crate::command::Simd;
 use crate::gem::{Buffer, Gpu, Span, Zone};
+use crate::language::SUB_GROUP_SIZES;
 use crate::program::{Constant, Data, Kernel, Program, Sampler, Surface};
 
 const CODE_ALIGNMENT: usize = 64;
@@ -18,6 +19,8 @@ pub struct Executable {
     pub kernel: Kernel,
     /// The most work-items that the GPU can give one of its groups.
     pub max_group_items: u32,
+    /// [`Kernel::enqueues`], which is too slow to ask at each launch.
+    pub enqueues: bool,
     pub(super) simd: Simd,
     pub(super) code: Span,
     /// [`Program::data`], which all its kernels share.
@@ -50,6 +53,7 @@ impl Executable {
             Ok(Arc::new(Self {
                 kernel: kernel.clone(),
                 max_group_items,
+                enqueues: kernel.enqueues(),
                 simd,
                 code,
                 data: data.clone(),
@@ -57,6 +61,13 @@ impl Executable {
             }))
         };
         program.kernels.iter().map(load).collect()
+    }
+
+    /// A thread that is wider than any sub-group counts as several. The compiler makes one only of
+    /// a kernel that cannot tell.
+    pub fn sub_group_size(&self) -> u32 {
+        let [.., widest] = SUB_GROUP_SIZES;
+        self.kernel.simd.min(widest)
     }
 }
 

@@ -2,95 +2,49 @@
 
 use std::sync::Arc;
 
-use cruller_gen::batch::{Executable, Range};
-use cruller_gen::program::Signature;
+use cruller_gen::batch::Executable;
 use opencl_sys::*;
 
 use super::argument::{In, Out};
 use super::queue::Order;
 use crate::core::kernel::Kernel;
-use crate::core::local_size;
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
+use crate::core::shape::{Shape, Uneven};
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
-/// The sizes of a launch as the application gives them, padded to three dimensions.
-struct Request {
-    dimensions: u32,
-    offset: [u64; 3],
-    global: [u64; 3],
-    local: Option<[u64; 3]>,
+/// A null global size gives an empty shape.
+fn shape(
+    dimensions: cl_uint,
+    offset: &In<usize>,
+    global: &In<usize>,
+    local: Option<&In<usize>>,
+) -> Result<Shape> {
+    require((1..=3).contains(&dimensions), Error::InvalidWorkDimension)?;
+    let read = |values: &In<usize>| {
+        let values = values.slice(dimensions as usize)?;
+        Some(std::array::from_fn(|axis| values.get(axis).map_or(0, |&value| value as u64)))
+    };
+    let [offset, global] = [offset, global].map(|values| read(values).unwrap_or_default());
+    Ok(Shape::new(dimensions, offset, global, local.and_then(read)))
 }
 
-impl Request {
-    fn new(
-        dimensions: cl_uint,
-        offset: &In<usize>,
-        global: &In<usize>,
-        local: Option<&In<usize>>,
-    ) -> Result<Self> {
-        require((1..=3).contains(&dimensions), Error::InvalidWorkDimension)?;
-        let padded = |values: &In<usize>, padding| {
-            let values = values.slice(dimensions as usize)?;
-            Some(std::array::from_fn(|axis| {
-                values.get(axis).map_or(padding, |&value| value as u64)
-            }))
-        };
-        Ok(Self {
-            dimensions,
-            offset: padded(offset, 0).unwrap_or_default(),
-            global: padded(global, 1).unwrap_or_default(),
-            local: local.and_then(|local| padded(local, 1)),
-        })
-    }
+fn executable<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a Arc<Executable>> {
+    require(kernel.program.context == queue.context, Error::InvalidContext)?;
+    kernel.executable(queue.device()).ok_or(Error::InvalidProgramExecutable)
+}
 
-    /// Gives nothing if there are no work-items.
-    fn plan<'a>(
-        self,
-        queue: &Queue,
-        kernel: &'a Kernel,
-    ) -> Result<Option<(&'a Arc<Executable>, Range)>> {
-        require(kernel.program.context == queue.context, Error::InvalidContext)?;
-        let executable =
-            kernel.executable(queue.device()).ok_or(Error::InvalidProgramExecutable)?;
-        let code = &executable.kernel;
-        let Self { dimensions, offset, global, local } = self;
-        if global.contains(&0) {
-            return Ok(None);
-        }
-        let ids_fit = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
-        require(ids_fit, Error::InvalidGlobalOffset)?;
-
-        let limit = queue.device().group_limit(executable) as u64;
-        let required = code.signature.required_local_size.map(|sizes| sizes.map(u64::from));
-        let may_be_uneven = code.signature.allows_uneven_groups;
-        let local = match local.or(required) {
-            Some(local) => {
-                require(required.is_none_or(|sizes| sizes == local), Error::InvalidWorkGroupSize)?;
-                require(local.iter().all(|&size| size <= limit), Error::InvalidWorkItemSize)?;
-                let is_valid = (1..=limit).contains(&local.iter().product())
-                    && (may_be_uneven
-                        || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])));
-                require(is_valid, Error::InvalidWorkGroupSize).map(|()| local)?
-            }
-            None if kernel.notices_groups(code) && !may_be_uneven => {
-                local_size::choose(global, limit, code.simd.into())
-            }
-            None => local_size::choose_freely(global, limit, code.simd.into()),
-        };
-        Ok(Some((
-            executable,
-            Range { dimensions, offset, global, local: local.map(|size| size as u32) },
-        )))
+fn work(queue: &Ref<Queue>, kernel: &Kernel, shape: Shape) -> Result<Work> {
+    let executable = executable(queue, kernel)?;
+    if shape.is_empty() {
+        return Ok(Work::Nothing);
     }
-
-    fn work(self, queue: &Ref<Queue>, kernel: &Kernel) -> Result<Work> {
-        let plan = self.plan(queue, kernel)?;
-        plan.map_or(Ok(Work::Nothing), |(executable, range)| {
-            kernel.launch(queue, executable, range)
-        })
-    }
+    let if_given = executable.kernel.signature.allows_uneven_groups;
+    let if_chosen =
+        shape.local.is_none() && (if_given || !kernel.notices_groups(&executable.kernel));
+    let range = shape.range(queue.device(), executable, Uneven { if_given, if_chosen })?;
+    kernel.launch(queue, executable, range)
 }
 
 pub fn range(
@@ -102,13 +56,13 @@ pub fn range(
     local: In<usize>,
     order: Order,
 ) -> Result<()> {
-    let work = Request::new(dimensions, &offset, &global, Some(&local))?.work(&queue, &kernel)?;
+    let work = work(&queue, &kernel, shape(dimensions, &offset, &global, Some(&local))?)?;
     order.enqueue(&queue, CL_COMMAND_NDRANGE_KERNEL, work)
 }
 
 pub fn task(queue: Ref<Queue>, kernel: Ref<Kernel>, order: Order) -> Result<()> {
-    let request = Request { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
-    order.enqueue(&queue, CL_COMMAND_TASK, request.work(&queue, &kernel)?)
+    let shape = Shape::new(1, [0; 3], [1; 3], Some([1; 3]));
+    order.enqueue(&queue, CL_COMMAND_TASK, work(&queue, &kernel, shape)?)
 }
 
 /// A size that is as good as the driver's own choice, and that a launch accepts.
@@ -120,18 +74,15 @@ pub fn suggest_local_size(
     global: In<usize>,
     suggestion: Out<usize>,
 ) -> Result<()> {
-    let plan = Request::new(dimensions, &offset, &global, None)?.plan(&queue, &kernel)?;
-    let (executable, range) = plan.ok_or(Error::InvalidGlobalWorkSize)?;
+    let shape = shape(dimensions, &offset, &global, None)?;
+    let executable = executable(&queue, &kernel)?;
+    require(!shape.is_empty(), Error::InvalidGlobalWorkSize)?;
+    // A kernel that cannot tell would be given uneven groups, which it may not ask for.
+    let if_given = executable.kernel.signature.allows_uneven_groups;
+    let range =
+        shape.range(queue.device(), executable, Uneven { if_given, if_chosen: if_given })?;
     require(!suggestion.is_null(), Error::InvalidValue)?;
     require(kernel.has_all_arguments(), Error::InvalidKernelArgs)?;
-    let (code, limit) = (&executable.kernel, queue.device().group_limit(executable) as u64);
-    // A kernel that cannot tell may have been given uneven groups, which it may not ask for.
-    let local = match code.signature {
-        Signature { allows_uneven_groups: false, required_local_size: None, .. } => {
-            local_size::choose(range.global, limit, code.simd.into())
-        }
-        _ => range.local.map(u64::from),
-    };
-    suggestion.set_all(local.into_iter().take(dimensions as usize).map(|size| size as usize));
+    suggestion.set_all(range.local.into_iter().take(dimensions as usize).map(|size| size as usize));
     Ok(())
 }

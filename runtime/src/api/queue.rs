@@ -51,6 +51,7 @@ fn create_queue(
     context: Ref<Context>,
     device: Ref<Device>,
     flags: cl_command_queue_properties,
+    bytes: Option<u32>,
     properties: &[cl_queue_properties],
 ) -> Result<Ref<Queue>> {
     const KNOWN: cl_command_queue_properties =
@@ -63,16 +64,11 @@ fn create_queue(
     require(is_valid, Error::InvalidValue)?;
     let is_offered = flags & CL_QUEUE_ON_DEVICE == 0 || device.gpu.model.chip.can_enqueue();
     require(is_offered, Error::InvalidQueueProperties)?;
-    let create = || Queue::create(context.clone(), index, flags, properties);
+    let create = || Queue::create(context.clone(), index, flags, bytes, properties);
     if flags & CL_QUEUE_ON_DEVICE_DEFAULT == 0 {
         return Ok(create());
     }
     Ok(context.default_queue_or(index, create))
-}
-
-fn size_among(properties: &[cl_queue_properties]) -> Option<u64> {
-    let (pairs, _) = properties.as_chunks();
-    pairs.iter().find(|&&[name, _]| name == CL_QUEUE_SIZE.into()).map(|&[_, size]| size)
 }
 
 pub fn set_default(
@@ -94,7 +90,7 @@ pub fn create(
     flags: cl_command_queue_properties,
 ) -> Result<Ref<Queue>> {
     require(flags & !HOST_FLAGS == 0, Error::InvalidValue)?;
-    create_queue(context, device, flags, &[])
+    create_queue(context, device, flags, None, &[])
 }
 
 pub fn create_with_properties(
@@ -112,7 +108,7 @@ pub fn create_with_properties(
     }
     let is_valid = |size| flags & CL_QUEUE_ON_DEVICE != 0 && size <= RECORD_BYTES.into();
     require(size.is_none_or(is_valid), Error::InvalidValue)?;
-    create_queue(context, device, flags, properties.properties())
+    create_queue(context, device, flags, size.map(|size| size as u32), properties.properties())
 }
 
 pub fn set_property(
@@ -143,8 +139,7 @@ pub fn info(queue: Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties.iter().copied().collect(),
         CL_QUEUE_DEVICE_DEFAULT => queue.context.default_queue(queue.engine).as_ref().into(),
         CL_QUEUE_SIZE if queue.is_on_device() => {
-            let preferred = queue.device().descriptor.preferred_queue_bytes;
-            size_among(&queue.properties).map_or(preferred, |size| size as u32).into()
+            queue.bytes.unwrap_or(queue.device().descriptor.preferred_queue_bytes).into()
         }
         CL_QUEUE_SIZE => return Err(Error::InvalidCommandQueue),
         _ => return Err(Error::InvalidValue),

@@ -1,4 +1,4 @@
-//! How a kernel's work-groups divide into sub-groups, which are hardware threads.
+//! How a kernel's work-groups divide into sub-groups.
 
 use std::ffi::c_void;
 
@@ -33,7 +33,7 @@ pub fn info(
     size: Out<usize>,
 ) -> Result<()> {
     let (device, executable) = built_for(&kernel, &device)?;
-    let (signature, width) = (&executable.kernel.signature, executable.kernel.simd as usize);
+    let (signature, width) = (&executable.kernel.signature, executable.sub_group_size() as usize);
     let most_items = group_size(device, executable);
     let info: Info = match (name, sizes(input_bytes, &input).as_deref()) {
         (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, Ok(_)) => width.into(),

@@ -152,16 +152,16 @@ impl Kernel {
         let arguments = lock(&self.values).iter().map(capture).collect::<Result<_>>()?;
         let mut launch = prepare(queue, executable, arguments, local, range)?;
         // Programs often leave out of `clSetKernelExecInfo` some of what they point to.
-        if code.is_stateless || code.enqueues() {
+        if code.is_stateless || executable.enqueues {
             for storage in shared.all() {
                 launch.reachable.push(held.push_mut(Held::Shared(storage)).views(queue.engine).0);
             }
         }
-        if code.enqueues() {
+        if executable.enqueues {
             let family = Family::new(queue, self.program.executables(queue.device())?, held)?;
             return Ok(Work::Native(Box::new(move |event| family.run(launch, event))));
         }
-        Ok(Work::Launch(launch, held))
+        Ok(Work::Launches(vec![launch], held))
     }
 }
 
@@ -171,11 +171,11 @@ pub(super) fn prepare(
     arguments: Vec<Argument>,
     local: LocalMemory,
     range: Range,
-) -> Result<Box<Launch>> {
+) -> Result<Launch> {
     let mut workspace = lock(&queue.context.scheduler.workspaces[queue.engine]);
     let gpu = &queue.device().gpu;
     match Launch::new(gpu, &mut workspace, executable.clone(), arguments, local.bytes, range) {
-        Ok(launch) => Ok(Box::new(launch)),
+        Ok(launch) => Ok(launch),
         Err(batch::Error::System(_)) => Err(Error::MemObjectAllocationFailure),
         Err(_) => Err(Error::OutOfResources),
     }

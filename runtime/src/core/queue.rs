@@ -18,6 +18,8 @@ pub struct Queue {
     /// The index of the device in the context.
     pub engine: usize,
     flags: AtomicU64,
+    /// The size that was asked for, if it is on the device.
+    pub bytes: Option<u32>,
     pub properties: Vec<cl_queue_properties>,
     history: Mutex<History>,
 }
@@ -64,10 +66,11 @@ impl Queue {
         context: Ref<Context>,
         engine: usize,
         flags: cl_command_queue_properties,
+        bytes: Option<u32>,
         properties: &[cl_queue_properties],
     ) -> Ref<Self> {
         let (flags, properties) = (flags.into(), properties.to_vec());
-        Object::new(Self { context, engine, flags, properties, history: Mutex::default() })
+        Object::new(Self { context, engine, flags, bytes, properties, history: Mutex::default() })
     }
 
     pub fn flags(&self) -> cl_command_queue_properties {

@@ -4,7 +4,7 @@ mod nursery;
 
 use std::sync::Arc;
 
-use cruller_gen::batch::{Argument, Executable, Launch, Range};
+use cruller_gen::batch::{Argument, Executable, Launch};
 use cruller_gen::program::children::{Limits, MARKER, MOST_KERNELS};
 use opencl_sys::{CL_COMMAND_NDRANGE_KERNEL, CL_COMPLETE, cl_int};
 
@@ -12,10 +12,10 @@ pub use nursery::Nursery;
 
 use super::event::{Event, Moment};
 use super::kernel::{self, LocalMemory};
-use super::local_size;
 use super::memory::{Held, HostPointer};
 use super::queue::Queue;
 use super::scheduler::{Command, Work};
+use super::shape::{Shape, Uneven};
 use crate::error::{Error, Result, require};
 use crate::lock;
 use crate::object::Ref;
@@ -63,13 +63,13 @@ impl Family {
     }
 
     /// Returns once every descendant of the launch has ended. `event` is the application's.
-    pub fn run(self, launch: Box<Launch>, event: &Event) -> Result<()> {
+    pub fn run(self, launch: Launch, event: &Event) -> Result<()> {
         let (context, device) = (&self.queue.context, self.queue.device());
         let mut nursery = lock(&context.nurseries[self.queue.engine]);
         let new = nursery.take().map_or_else(|| Nursery::new(&device.gpu), Ok)?;
         let nursery = &*nursery.insert(new);
         let limits = |executable: &Arc<Executable>| Limits {
-            simd: executable.kernel.simd,
+            simd: executable.sub_group_size(),
             group_items: device.group_limit(executable) as u32,
             local_bytes: executable.kernel.local_bytes,
             // Clang does not tell a block how its program was built.
@@ -92,29 +92,25 @@ impl Family {
     }
 
     /// Gives nothing for a command with no work-items.
-    fn prepare(&self, child: &Child) -> Result<Option<(Box<Launch>, bool)>> {
+    fn prepare(&self, child: &Child) -> Result<Option<(Launch, bool)>> {
         let record = &child.record;
-        let padded = |values: [u64; 3], padding| -> [u64; 3] {
-            std::array::from_fn(|axis| {
-                if axis < record.dimensions as usize { values[axis] } else { padding }
-            })
-        };
-        let (offset, global) = (padded(record.offset, 0), padded(record.global, 1));
-        if record.kernel == MARKER || global.contains(&0) {
+        let mut shape =
+            Shape::new(record.dimensions, record.offset, record.global, Some(record.local));
+        if record.kernel == MARKER || shape.is_empty() {
             return Ok(None);
         }
         let executable =
             self.executables.get(record.kernel as usize).ok_or(Error::OutOfResources)?;
-        let (code, limit) =
-            (&executable.kernel, self.queue.device().group_limit(executable) as u64);
-        let local = Some(padded(record.local, 1)).filter(|local| !local.contains(&0));
-        let local = local.unwrap_or_else(|| local_size::choose(global, limit, code.simd.into()));
+        let code = &executable.kernel;
         let is_valid = code.signature.is_block
-            && code.signature.arguments.len() == 1 + child.local_sizes.len()
-            && (0..3).all(|axis| {
-                local[axis] <= limit && offset[axis].checked_add(global[axis]).is_some()
-            });
+            && code.signature.arguments.len() == 1 + child.local_sizes.len();
         require(is_valid, Error::OutOfResources)?;
+        shape.local.take_if(|local| local.contains(&0));
+        // `enqueue_kernel` has refused uneven groups where they are not allowed.
+        let uneven = Uneven { if_given: true, if_chosen: false };
+        let range = shape
+            .range(self.queue.device(), executable, uneven)
+            .map_err(|_| Error::OutOfResources)?;
 
         let mut memory = LocalMemory { bytes: code.local_bytes.into() };
         let locals = child
@@ -123,15 +119,9 @@ impl Family {
             .map(|&bytes| Argument::Local { offset: memory.add(bytes) as u32 });
         let arguments =
             [Argument::Buffer(Some(child.block.clone()))].into_iter().chain(locals).collect();
-        let range = Range {
-            dimensions: record.dimensions,
-            offset,
-            global,
-            local: local.map(|size| size as u32),
-        };
         let mut launch = kernel::prepare(&self.queue, executable, arguments, memory, range)?;
         launch.reachable.extend(self.held.iter().map(|held| held.views(self.queue.engine).0));
-        Ok(Some((launch, code.enqueues())))
+        Ok(Some((launch, executable.enqueues)))
     }
 
     /// Does what `capture_event_profiling_info` asked for, if the address is one that kernels have.
@@ -154,12 +144,12 @@ impl Family {
 
 impl Progress<'_> {
     /// A kernel that `enqueues` runs alone, so that every new record is known to be its own.
-    fn launch(&mut self, index: usize, mut launch: Box<Launch>, enqueues: bool) -> Result<()> {
+    fn launch(&mut self, index: usize, mut launch: Launch, enqueues: bool) -> Result<()> {
         let (queue, member) = (&self.family.queue, &mut self.members[index]);
         launch.children = enqueues.then(|| self.nursery.0.clone());
         let event = Event::of(queue, CL_COMMAND_NDRANGE_KERNEL, member.event != 0);
         member.launch = Some(event.clone());
-        let work = Work::Launch(launch, self.family.held.clone());
+        let work = Work::Launches(vec![launch], self.family.held.clone());
         let scheduler = &queue.context.scheduler;
         scheduler.run(Command::new(event, queue.engine, work, Vec::new(), Vec::new()), enqueues);
         scheduler.check_alive()?;

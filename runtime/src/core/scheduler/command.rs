@@ -18,8 +18,8 @@ pub enum Work {
     /// The same for work that may take any time: a function of the application's, or a kernel that
     /// enqueues others.
     Native(Job),
-    /// A kernel, and the buffers that must outlive it.
-    Launch(Box<Launch>, Vec<Held>),
+    /// Kernels, and the buffers that must outlive them.
+    Launches(Vec<Launch>, Vec<Held>),
 }
 
 pub struct Command {
@@ -42,16 +42,16 @@ impl Command {
         event: Ref<Event>,
         engine: usize,
         work: Work,
-        mut wait_list: Vec<Ref<Event>>,
+        wait_list: Vec<Ref<Event>>,
         mut earlier: Vec<Ref<Event>>,
     ) -> Self {
         let wait_list_length = wait_list.len();
-        wait_list.append(&mut earlier);
+        earlier.splice(..0, wait_list);
         Self {
             event,
             engine,
             work,
-            dependencies: wait_list,
+            dependencies: earlier,
             wait_list_length,
             satisfied: 0,
             failure: None,
@@ -94,7 +94,7 @@ impl Command {
             && match self.work {
                 Work::Nothing => !self.dependencies.iter().all(|event| event.has_ended()),
                 Work::Host(_) | Work::Native(_) => false,
-                Work::Launch(..) => true,
+                Work::Launches(..) => true,
             }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cruller_gen::batch::{self, Batch, Printout, Slot};
+use cruller_gen::batch::{self, Batch, Launch, Printout, Slot};
 use cruller_gen::gem::{self, Buffer, Gpu};
 use opencl_sys::CL_SUBMITTED;
 
@@ -129,10 +129,12 @@ impl Engine {
         let start = timestamp(&mut load.batch, Moment::Started, !command.has_started)?;
         command.has_started = true;
         let mut ends_here = true;
-        if let Work::Launch(launch, memory) = &mut command.work {
+        if let Work::Launches(launches, memory) = &mut command.work {
             load.memory.extend(memory.iter().cloned());
-            load.batch.add(launch)?;
-            ends_here = launch.is_recorded();
+            if let Some(launch) = launches.iter_mut().find(|launch| !launch.is_recorded()) {
+                load.batch.add(launch)?;
+            }
+            ends_here = launches.iter().all(Launch::is_recorded);
         }
         let end = timestamp(&mut load.batch, Moment::Ended, ends_here)?;
         load.members.push(Member {

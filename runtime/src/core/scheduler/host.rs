@@ -27,7 +27,7 @@ pub fn run(command: Command) -> (Ref<Event>, cl_int) {
     match work {
         Work::Host(work) => work(),
         Work::Native(job) => status = job(&event).map_or_else(Error::code, |()| CL_COMPLETE),
-        Work::Nothing | Work::Launch(..) => {}
+        Work::Nothing | Work::Launches(..) => {}
     }
     event.stamp(Moment::Ended);
     (event, status)

@@ -80,6 +80,19 @@ fn sub_group_required_sizes(gpu: &Gpu) -> Outcome {
     check::refused("a size of 12", gpu.kernel(odd, "k"), CL_BUILD_PROGRAM_FAILURE)
 }
 
+case!(sub_group_size_is_one_that_is_offered,
+    needs: "cl_intel_required_subgroup_size cl_khr_subgroups");
+fn sub_group_size_is_one_that_is_offered(gpu: &Gpu) -> Outcome {
+    // A compiler may make this as wide as it likes.
+    const SOURCE: &str = "kernel void k(global uint *out) { out[get_global_id(0)] = 1; }";
+    let offered = gpu.info(CL_DEVICE_SUB_GROUP_SIZES_INTEL)?.list::<usize>();
+    let kernel = gpu.kernel_3_0(SOURCE, "k")?;
+    let size = kernel.sub_group_size(&[96])?;
+    check::ensure(offered.contains(&size), format!("{size} is not among {offered:?}"))?;
+    let count: usize = kernel.sub_group_info(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, &[96])?;
+    check::equal("the number of sub-groups", count, 96 / size)
+}
+
 // CLBlast's GEMM does so, in OpenCL C 1.2.
 case!(intel_shuffle_assumes_eight_lanes, needs: "cl_intel_subgroups",
     issue: "only CLBlast promises it; Intel's driver picks a size by the kernel's registers");
