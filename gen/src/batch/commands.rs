@@ -20,16 +20,28 @@ type Result<T = ()> = std::result::Result<T, LayoutError>;
 /// The largest limit of a heap: a page short of 4 GiB.
 const ALL_PAGES: u32 = 0xf_ffff;
 
+/// What a hardware context keeps from one batch to the next.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// The addresses of surface and dynamic state. They are set once the pipeline is selected.
+    bases: Option<[u64; 2]>,
+    l3: Option<L3Control>,
+    vfe: Option<VfeState>,
+}
+
 pub struct Commands {
     pub heap: Heap,
     model: Model,
     threads: u32,
     /// Takes the writes that only serve to wait.
     discard: Span,
-    /// What this batch last programmed.
-    l3: Option<L3Control>,
-    vfe: Option<VfeState>,
-    has_dispatched: bool,
+    pub settings: Settings,
+    /// The offset of the descriptor that the front end has from this batch.
+    descriptor: Option<u32>,
+    /// Whether there is a walker with no flush after it.
+    is_running: bool,
+    /// Where the last stall that wrote nothing ends.
+    stall_end: Option<u32>,
 }
 
 fn stall() -> PipeControl {
@@ -74,9 +86,10 @@ impl Commands {
             model: gpu.model,
             threads: gpu.eus * threads_per_eu,
             discard,
-            l3: None,
-            vfe: None,
-            has_dispatched: false,
+            settings: Settings::default(),
+            descriptor: None,
+            is_running: false,
+            stall_end: None,
         }
     }
 
@@ -99,14 +112,30 @@ impl Commands {
     /// A PIPE_CONTROL that writes nothing.
     fn control(&mut self, control: PipeControl) -> Result {
         let is_bare = !control.data_cache_flush && self.needs(Workaround::StallAtScoreboard);
-        self.emit(PipeControl { stall_at_pixel_scoreboard: is_bare, ..control })
+        self.emit(PipeControl { stall_at_pixel_scoreboard: is_bare, ..control })?;
+        self.stall_end = control.command_streamer_stall.then(|| self.heap.bytes());
+        Ok(())
     }
 
-    /// Starts afresh, as `iris_init_compute_context` in Mesa's `iris_state.c` does.
-    pub fn begin(&mut self, surfaces: &Span, dynamic: &Span) -> Result {
+    /// Starts a batch on a context that has `settings`. i915 flushes after each batch and
+    /// invalidates before the next (`gen8_engine_cs.c`), so with the same heaps nothing is sent.
+    pub fn begin(&mut self, settings: Settings, surfaces: &Span, dynamic: &Span) -> Result {
         self.heap.clear();
-        (self.l3, self.vfe, self.has_dispatched) = (None, None, false);
+        (self.settings, self.descriptor) = (settings, None);
+        (self.is_running, self.stall_end) = (false, None);
+        let bases = [surfaces, dynamic].map(Span::address);
+        match self.settings.bases.replace(bases) {
+            Some(old) if old == bases => return Ok(()),
+            Some(_) => self.settings.vfe = None,
+            None => self.select_pipeline()?,
+        }
+        self.complete(flush_all())?;
+        self.set_bases(surfaces, dynamic)?;
+        self.complete(invalidate_all())
+    }
 
+    /// Mesa does this once for a context too (`iris_init_compute_context`, in `iris_state.c`).
+    fn select_pipeline(&mut self) -> Result {
         if self.needs(Workaround::ClearColourState) {
             self.emit(ColorCalcStatePointers::default())?;
         }
@@ -117,9 +146,7 @@ impl Commands {
         if self.needs(Workaround::SelectBarrierMode) {
             self.load(register::GLK_BARRIER_MODE, masked(7, false))?;
         }
-        self.complete(flush_all())?;
-        self.set_bases(surfaces, dynamic)?;
-        self.complete(invalidate_all())
+        Ok(())
     }
 
     /// Code and scratch space lie under 4 GiB, so their addresses serve as offsets from 0.
@@ -158,7 +185,26 @@ impl Commands {
         self.heap.append(&bases, [("surface_base", surfaces), ("dynamic_base", dynamic)])
     }
 
-    /// Runs a slice of a launch to its end, as `iris_upload_gpgpu_walker` starts one.
+    /// Waits for the walkers so far, and for what they wrote to leave the caches.
+    fn drain(&mut self) -> Result {
+        if !std::mem::take(&mut self.is_running) {
+            return Ok(());
+        }
+        let render_target_cache_flush = self.needs(Workaround::FlushRenderCache);
+        self.control(PipeControl { render_target_cache_flush, ..flush_data() })
+    }
+
+    /// Has later walkers start after the earlier ones end, and see what they wrote.
+    pub fn separate(&mut self) -> Result {
+        self.drain()?;
+        if self.needs(Workaround::ReadBackAfterFlush) {
+            self.complete(flush_data())?;
+        }
+        self.control(invalidate_data())
+    }
+
+    /// Starts a slice of a launch, as `iris_upload_gpgpu_walker` does. New constants need no new
+    /// descriptor, and neither needs a stall (`cmd_buffer_flush_compute_state`, in Mesa's hasvk).
     pub fn dispatch(
         &mut self,
         launch: &Launch,
@@ -166,21 +212,15 @@ impl Commands {
         curbe: Range<u32>,
         descriptor: Range<u32>,
     ) -> Result {
-        if std::mem::replace(&mut self.has_dispatched, true) {
-            if self.needs(Workaround::ReadBackAfterFlush) {
-                self.complete(flush_data())?;
-            }
-            self.control(invalidate_data())?;
-        }
         self.partition_l3(self.model.l3_partition(launch.local_size.bytes > 0))?;
         self.set_up_front_end(launch, curbe.len() as u32 / REGISTER_BYTES)?;
         if !curbe.is_empty() {
             self.emit(CurbeLoad { offset: curbe.start, bytes: curbe.len() as u32 })?;
         }
-        self.emit(InterfaceDescriptorLoad {
-            offset: descriptor.start,
-            bytes: descriptor.len() as u32,
-        })?;
+        if self.descriptor.replace(descriptor.start) != Some(descriptor.start) {
+            let (offset, bytes) = (descriptor.start, descriptor.len() as u32);
+            self.emit(InterfaceDescriptorLoad { offset, bytes })?;
+        }
         let [end_x, end_y, end_z] = slice.counts;
         self.emit(Walker {
             simd: launch.executable.simd,
@@ -192,24 +232,24 @@ impl Commands {
             bottom_mask: u32::MAX,
             ..Default::default()
         })?;
+        self.is_running = true;
         // WA 0243.
-        self.emit(MediaStateFlush::default())?;
-        let render_target_cache_flush = self.needs(Workaround::FlushRenderCache);
-        self.control(PipeControl { render_target_cache_flush, ..flush_data() })
+        self.emit(MediaStateFlush::default())
     }
 
     /// The cache must be drained and empty first (`cmd_buffer_config_l3` in `genX_cmd_buffer.c`).
     fn partition_l3(&mut self, l3: L3Control) -> Result {
-        if self.l3.replace(l3) == Some(l3) {
+        if self.settings.l3.replace(l3) == Some(l3) {
             return Ok(());
         }
+        self.drain()?;
         self.control(flush_data())?;
         self.control(invalidate_all())?;
         self.control(flush_data())?;
         let mut value = Vec::new();
         l3.pack(self.generation(), &mut value)?;
         // The URB, which holds the CURBE, has changed size.
-        self.vfe = None;
+        self.settings.vfe = None;
         let Some(credits) = self.model.chip.facts().l3_credits else {
             return self.load(register::L3_CONTROL, value[0]);
         };
@@ -241,17 +281,25 @@ impl Commands {
             curbe_registers,
             ..Default::default()
         };
-        if self.vfe.replace(vfe) == Some(vfe) {
+        if self.settings.vfe.replace(vfe) == Some(vfe) {
             return Ok(());
         }
+        self.descriptor = None;
+        self.drain()?;
         // WA 0794.
-        self.control(stall())?;
+        self.ensure_stall()?;
         let scratch = launch.scratch.as_ref().map(|(_, span)| span);
         let vfe = VfeState { scratch_offset: scratch.map_or(0, Span::location), ..vfe };
         self.heap.append(&vfe, scratch.map(|span| ("scratch_offset", span)))
     }
 
+    /// Stalls, unless the last command did.
+    fn ensure_stall(&mut self) -> Result {
+        if self.stall_end == Some(self.heap.bytes()) { Ok(()) } else { self.control(stall()) }
+    }
+
     pub fn write_timestamp(&mut self, place: &Span) -> Result {
+        self.drain()?;
         self.post_sync(PipeControl { post_sync: PostSync::WriteTimestamp, ..stall() }, place)
     }
 
@@ -269,7 +317,7 @@ impl Commands {
 
     fn post_sync(&mut self, control: PipeControl, place: &Span) -> Result {
         if self.needs(Workaround::StallBeforePostSync) {
-            self.control(stall())?;
+            self.ensure_stall()?;
         }
         self.heap
             .append(&PipeControl { address: place.location(), ..control }, [("address", place)])
@@ -277,6 +325,7 @@ impl Commands {
 
     /// Writes `value` when all else is done, and pads the batch to a multiple of 8 bytes.
     pub fn end(&mut self, place: &Span, value: u32) -> Result {
+        self.drain()?;
         let (post_sync, immediate) = (PostSync::WriteImmediate, value.into());
         self.post_sync(PipeControl { post_sync, immediate, ..flush_data() }, place)?;
         self.emit(BatchBufferEnd {})?;

@@ -7,8 +7,10 @@ use smallvec::SmallVec;
 use super::range::{Range, Slice};
 use super::{Error, Executable, ImageArgument};
 use crate::chip::Model;
-use crate::gem::{Buffer, Gpu, Residency, Span, Zone};
-use crate::program::{Kernel, MAX_SAMPLERS, MAX_SURFACES, Sampler, Sampling, Surface};
+use crate::gem::{Buffer, Gpu, Span, Zone};
+use crate::program::{
+    ArgumentKind, ImageAccess, Kernel, MAX_SAMPLERS, MAX_SURFACES, Sampler, Sampling, Surface,
+};
 use crate::state::{LocalSize, ScratchSize};
 
 /// The largest private surface: the size of raw surface that every generation has (Mesa, `isl.c`).
@@ -188,26 +190,22 @@ impl Launch {
         }
     }
 
-    /// Adds all that the kernel can reach, whether by a surface or by its address.
-    pub(super) fn make_resident(&self, residency: &mut Residency) {
-        for span in self.executable.data.iter().chain([&self.executable.code]) {
-            residency.read(span);
+    /// Visits all that the kernel can reach, whether by a surface or by its address, and says
+    /// whether it may write there. A `const` can be cast away, so it counts for nothing.
+    pub(super) fn each_span(&self, mut visit: impl FnMut(&Span, bool)) {
+        let Executable { kernel, code, data, writes_data, .. } = &*self.executable;
+        visit(code, false);
+        data.iter().for_each(|span| visit(span, *writes_data));
+        for (argument, declared) in self.arguments.iter().zip(&kernel.signature.arguments) {
+            let only_reads = matches!(
+                declared.kind,
+                ArgumentKind::ConstantBuffer | ArgumentKind::Image(_, ImageAccess::ReadOnly)
+            );
+            argument.span().into_iter().for_each(|span| visit(span, !only_reads));
         }
         let scratch = self.scratch.iter().map(|(_, span)| span);
-        for span in self
-            .arguments
-            .iter()
-            .filter_map(Argument::span)
-            .chain(scratch)
-            .chain(&self.private)
-            .chain(&self.spills)
-            .chain(&self.printf)
-            .chain(&self.children)
-            .chain(&self.reachable)
-            .chain(self.executable.data.iter().filter(|_| self.executable.writes_data))
-        {
-            residency.write(span);
-        }
+        let own = [&self.private, &self.spills, &self.printf, &self.children].into_iter().flatten();
+        scratch.chain(own).chain(&self.reachable).for_each(|span| visit(span, true));
     }
 }
 

@@ -1,7 +1,6 @@
 //! The batch builder: turns launches into commands and state, and submits them.
 //!
-//! Each batch sets up all the state it needs, so none depends on the one before. Its launches run
-//! one after another, and each sees what the earlier ones wrote.
+//! Each launch sees what the earlier ones wrote, and only state that changes is sent.
 
 mod commands;
 mod executable;
@@ -9,6 +8,7 @@ mod heap;
 mod image;
 mod launch;
 mod listing;
+mod overlap;
 mod payload;
 mod printout;
 mod range;
@@ -16,6 +16,7 @@ mod range;
 use std::io;
 use std::sync::Arc;
 
+pub use commands::Settings;
 pub use executable::Executable;
 pub use image::ImageArgument;
 pub use launch::{Argument, Launch, Workspace};
@@ -31,6 +32,8 @@ use crate::program::{Surface, printf};
 use crate::state::{InterfaceDescriptor, SurfaceState};
 use commands::Commands;
 use heap::Heap;
+use overlap::Overlap;
+use payload::Payload;
 use range::Slice;
 
 /// A batch ends once it holds this many work-items, and a larger launch is split. That bounds how
@@ -79,6 +82,28 @@ impl Slot {
     }
 }
 
+/// Tells whether the GPU has reached a batch's last command. Waiting does not: it also ends when
+/// the kernel resets a hung GPU, or cancels a batch that has run too long.
+#[derive(Clone)]
+pub struct Ending {
+    results: Span,
+    serial: u32,
+}
+
+impl Ending {
+    /// The batch may still be busy, until [`Self::fence`] is idle.
+    pub fn is_reached(&self) -> bool {
+        self.results.read_dword(ENDED_SLOT.offset()) == self.serial
+    }
+
+    pub fn fence(&self) -> &Arc<Buffer> {
+        self.results.buffer()
+    }
+}
+
+/// A surface, and the address of its memory, which its state lacks if the kernel moves buffers.
+type Binding = (SurfaceState, Option<u64>);
+
 pub struct Batch {
     gpu: Arc<Gpu>,
     /// An object of its own, since the GPU may not write to the one that holds the commands.
@@ -90,6 +115,12 @@ pub struct Batch {
     surfaces: Heap,
     dynamic: Heap,
     residency: Residency,
+    overlap: Overlap,
+    payload: Payload,
+    /// The last binding table, and its offset.
+    bindings: (Vec<Binding>, u32),
+    /// The last descriptor, the address of its code, and where it lies.
+    descriptor: Option<(InterfaceDescriptor, u64, std::ops::Range<u32>)>,
     next_slot: u64,
     items: u64,
     /// What the batch writes as it ends. It differs each time the batch is used.
@@ -111,24 +142,44 @@ impl Batch {
             printf_buffer: None,
             printout: None,
             residency: Residency::default(),
+            overlap: Overlap::default(),
+            payload: Payload::default(),
+            bindings: Default::default(),
+            descriptor: None,
             next_slot: 0,
             items: 0,
             serial: 0,
         };
-        batch.restart()?;
+        batch.restart(Settings::default())?;
         Ok(batch)
     }
 
     /// Empties a batch that has ended, and lets go of its buffers.
-    pub fn restart(&mut self) -> Result<(), Error> {
-        self.surfaces.clear();
-        self.dynamic.clear();
+    pub fn clear(&mut self) {
+        for heap in [&mut self.commands.heap, &mut self.surfaces, &mut self.dynamic] {
+            heap.clear();
+        }
         self.residency = Residency::default();
+        self.overlap.clear();
+        self.bindings.0.clear();
+        (self.bindings.1, self.descriptor) = (0, None);
         self.next_slot = ENDED_SLOT.0 + 1;
         self.items = 0;
+    }
+
+    /// Starts again, as the next batch of a context that has `settings`.
+    pub fn restart(&mut self, settings: Settings) -> Result<(), Error> {
+        self.clear();
         self.serial = self.serial.wrapping_add(1);
-        self.residency.write(&self.results);
-        Ok(self.commands.begin(&self.surfaces.memory, &self.dynamic.memory)?)
+        self.residency.add(&self.results, true);
+        Ok(self.commands.begin(settings, &self.surfaces.memory, &self.dynamic.memory)?)
+    }
+
+    /// What the batch after this one may rely on. That is nothing if the kernel can move the heaps,
+    /// or can run that batch on a context which it has reset.
+    pub fn settings_left(&self, context: &Context) -> Settings {
+        let is_kept = context.stops_at_hang && !self.gpu.moves_buffers();
+        if is_kept { self.commands.settings } else { Settings::default() }
     }
 
     /// A batch that is not full has room for one call of [`Self::add`] between two timestamps.
@@ -160,7 +211,10 @@ impl Batch {
         if launch.kernel().surfaces.contains(&Surface::Printf) {
             launch.printf = Some(self.start_printout(launch)?);
         }
-        launch.make_resident(&mut self.residency);
+        launch.each_span(|span, is_written| self.residency.add(span, is_written));
+        if self.overlap.add(launch) {
+            self.commands.separate()?;
+        }
         let binding_table = self.add_binding_table(launch)?;
         let curbe = self.add_curbe(launch, &slice);
         let descriptor = self.add_descriptor(launch, binding_table)?;
@@ -183,20 +237,30 @@ impl Batch {
     fn add_binding_table(&mut self, launch: &Launch) -> Result<u32, LayoutError> {
         let chip = self.gpu.model.chip;
         let null = chip.needs(Workaround::AvoidNullSurface).then(|| NULL_SLOT.of(&self.results));
-        let mut entries = smallvec::SmallVec::<[u32; 16]>::new();
-        for &surface in &launch.kernel().surfaces {
-            let span = launch.span(surface).or(null.as_ref());
+        let span = |surface| launch.span(surface).or(null.as_ref());
+        let binding = |&surface: &Surface| {
+            let span = span(surface);
             let raw = || {
                 let (location, bytes) = span.map_or((0, 0), |span| (span.location(), span.bytes()));
                 SurfaceState::raw_buffer(chip.generation(), location, bytes, chip.facts().mocs)
             };
             let state = launch.image(surface).map_or_else(raw, |image| image.state(chip));
-            entries.push(self.surfaces.align());
-            self.surfaces.append(&state, span.map(|span| ("address", span)))?;
+            (state, span.map(Span::address))
+        };
+        let (wanted, (bindings, offset)) = (&launch.kernel().surfaces, &mut self.bindings);
+        if wanted.iter().map(binding).eq(bindings.iter().copied()) {
+            return Ok(*offset);
         }
-        let offset = self.surfaces.align();
+        bindings.clear();
+        bindings.extend(wanted.iter().map(binding));
+        let mut entries = smallvec::SmallVec::<[u32; 16]>::new();
+        for (&surface, (state, _)) in wanted.iter().zip(&*bindings) {
+            entries.push(self.surfaces.align());
+            self.surfaces.append(state, span(surface).map(|span| ("address", span)))?;
+        }
+        *offset = self.surfaces.align();
         self.surfaces.dwords.extend(entries);
-        Ok(offset)
+        Ok(*offset)
     }
 
     fn add_samplers(&mut self, launch: &Launch) -> Result<u32, LayoutError> {
@@ -215,7 +279,7 @@ impl Batch {
 
     fn add_curbe(&mut self, launch: &Launch, slice: &Slice) -> std::ops::Range<u32> {
         let start = self.dynamic.align();
-        payload::append(self.gpu.model.chip, launch, slice, &mut self.dynamic.dwords);
+        self.payload.append(self.gpu.model.chip, launch, slice, &mut self.dynamic.dwords);
         start..self.dynamic.align()
     }
 
@@ -238,8 +302,14 @@ impl Batch {
             barrier: kernel.uses_barrier,
             ..Default::default()
         };
+        if let Some((last, address, place)) = &self.descriptor
+            && (*last, *address) == (descriptor, code.address())
+        {
+            return Ok(place.clone());
+        }
         let start = self.dynamic.align();
         self.dynamic.append(&descriptor, [("kernel_offset", code)])?;
+        self.descriptor = Some((descriptor, code.address(), start..self.dynamic.bytes()));
         Ok(start..self.dynamic.bytes())
     }
 
@@ -261,10 +331,12 @@ impl Batch {
         self.results.buffer()
     }
 
-    /// Whether the GPU reached the last command. Waiting does not tell: it also ends when the
-    /// kernel resets a hung GPU, or cancels a batch that has run too long.
+    pub fn ending(&self) -> Ending {
+        Ending { results: self.results.clone(), serial: self.serial }
+    }
+
     pub fn ran_to_end(&self) -> bool {
-        self.results.read_dword(ENDED_SLOT.offset()) == self.serial
+        self.ending().is_reached()
     }
 
     /// The low half of a timestamp, once the batch has run.

@@ -1,7 +1,5 @@
 //! What each thread finds in its registers: the kernel's constants, then its lanes' local ids.
 
-use std::ops::Range;
-
 use super::launch::{Argument, Launch};
 use super::range::Slice;
 use crate::chip::{Chip, Generation, Model};
@@ -52,13 +50,37 @@ pub fn last_thread_mask(group_items: u32, simd: u32) -> u32 {
     u32::MAX >> (31 - (group_items - 1) % simd)
 }
 
-/// Appends the CURBE data to a heap that ends on a register.
-pub fn append(chip: Chip, launch: &Launch, slice: &Slice, heap: &mut Vec<u32>) {
-    let (kernel, start) = (launch.kernel(), heap.len());
-    heap.extend(kernel.constants.iter().map(|&constant| value(launch, slice, constant)));
-    pad(heap);
-    let repeated = start..if chip.facts().has_cross_thread_data { start } else { heap.len() };
-    append_local_ids(launch.range.local, kernel.simd, kernel.local_id_dimensions, repeated, heap);
+/// Writes CURBE data. It keeps the last group's local ids, which the next launch usually shares.
+#[derive(Default)]
+pub struct Payload {
+    /// The group's size, the lanes of a thread, and how many dimensions it is given.
+    shape: ([u32; 3], u32, u32),
+    local_ids: Vec<u32>,
+}
+
+impl Payload {
+    /// Appends to a heap that ends on a register.
+    pub fn append(&mut self, chip: Chip, launch: &Launch, slice: &Slice, heap: &mut Vec<u32>) {
+        let (kernel, start) = (launch.kernel(), heap.len());
+        heap.extend(kernel.constants.iter().map(|&constant| value(launch, slice, constant)));
+        pad(heap);
+        let shape = (launch.range.local, kernel.simd, kernel.local_id_dimensions);
+        if std::mem::replace(&mut self.shape, shape) != shape {
+            self.local_ids.clear();
+            append_local_ids(shape.0, shape.1, shape.2, &mut self.local_ids);
+        }
+        if chip.facts().has_cross_thread_data {
+            return heap.extend_from_slice(&self.local_ids);
+        }
+        let (constants, threads) = (start..heap.len(), launch.group_threads() as usize);
+        let each = self.local_ids.len() / threads;
+        for thread in 0..threads {
+            if thread > 0 {
+                heap.extend_from_within(constants.clone());
+            }
+            heap.extend_from_slice(&self.local_ids[thread * each..][..each]);
+        }
+    }
 }
 
 fn pad(heap: &mut Vec<u32>) {
@@ -66,19 +88,9 @@ fn pad(heap: &mut Vec<u32>) {
 }
 
 /// Work-items fill the lanes with X changing fastest. Spare lanes wrap round to ids that exist.
-/// The part of the heap that is `repeated` comes again before each thread's but the first.
-fn append_local_ids(
-    size: [u32; 3],
-    simd: u32,
-    dimensions: u32,
-    repeated: Range<usize>,
-    heap: &mut Vec<u32>,
-) {
+fn append_local_ids(size: [u32; 3], simd: u32, dimensions: u32, heap: &mut Vec<u32>) {
     let mut next = [0; 3];
-    for thread in 0..size.iter().product::<u32>().div_ceil(simd) {
-        if thread > 0 {
-            heap.extend_from_within(repeated.clone());
-        }
+    for _ in 0..size.iter().product::<u32>().div_ceil(simd) {
         let mut ids = [[0; 3]; 32];
         for id in &mut ids[..simd as usize] {
             *id = next;
@@ -162,7 +174,7 @@ mod tests {
     #[test]
     fn local_ids_are_words_padded_to_a_register() {
         let mut heap = Vec::new();
-        append_local_ids([3, 3, 1], 8, 2, 0..0, &mut heap);
+        append_local_ids([3, 3, 1], 8, 2, &mut heap);
         let words: Vec<_> = heap.iter().flat_map(|dword| [dword & 0xffff, dword >> 16]).collect();
         let registers: Vec<_> = words.chunks(16).map(|register| &register[..8]).collect();
         assert_eq!(registers.len(), 4);

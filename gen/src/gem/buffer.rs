@@ -111,7 +111,13 @@ impl Buffer {
         self.addresses.start
     }
 
-    pub(super) fn bytes(&self) -> u64 {
+    /// Buffers that may have a page in common have the same value. The host's memory can be in
+    /// several, and no handle is 0.
+    pub fn pages_id(&self) -> u32 {
+        if self.mapping.is_some() { self.handle } else { 0 }
+    }
+
+    pub fn bytes(&self) -> u64 {
         self.addresses.end - self.addresses.start
     }
 

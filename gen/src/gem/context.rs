@@ -17,17 +17,7 @@ pub struct Residency {
 }
 
 impl Residency {
-    /// Adds a span that the GPU only reads.
-    pub fn read(&mut self, span: &Span) {
-        self.add(span, false)
-    }
-
-    /// Adds a span that the GPU may write.
-    pub fn write(&mut self, span: &Span) {
-        self.add(span, true)
-    }
-
-    fn add(&mut self, span: &Span, is_written: bool) {
+    pub fn add(&mut self, span: &Span, is_written: bool) {
         let buffer = span.buffer();
         let first_use = || {
             self.bytes += buffer.bytes();
@@ -54,6 +44,8 @@ pub struct Relocation {
 pub struct Context {
     gpu: Arc<Gpu>,
     id: u32,
+    /// Whether a batch runs only if the one before it has run to its end.
+    pub(crate) stops_at_hang: bool,
 }
 
 impl Context {
@@ -66,8 +58,8 @@ impl Context {
         let param = I915_CONTEXT_PARAM_RECOVERABLE.into();
         let unrecoverable = drm_i915_gem_context_param { ctx_id: id, size: 0, param, value: 0 };
         // SAFETY: this parameter's value is no pointer.
-        let _ = unsafe { gpu.node.call(ioctl::GEM_CONTEXT_SETPARAM, unrecoverable) };
-        Ok(Self { gpu: gpu.clone(), id })
+        let outcome = unsafe { gpu.node.call(ioctl::GEM_CONTEXT_SETPARAM, unrecoverable) };
+        Ok(Self { gpu: gpu.clone(), id, stops_at_hang: outcome.is_ok() })
     }
 
     /// Starts the first `bytes` of `commands`. Keep `residency` until they have ended.

@@ -5,11 +5,12 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use cruller_gen::batch::{self, Batch, Launch, Printout, Slot};
+use cruller_gen::batch::{self, Batch, Ending, Launch, Printout, Settings, Slot};
 use cruller_gen::gem::{self, Buffer, Gpu};
 use opencl_sys::CL_SUBMITTED;
 
 use super::command::{Command, Work};
+use super::poller::Poller;
 use crate::core::event::{Due, Event, Moment};
 use crate::core::memory::Held;
 use crate::core::printf;
@@ -47,6 +48,10 @@ pub enum Watch {
 pub struct Engine {
     gpu: Arc<Gpu>,
     context: gem::Context,
+    /// What the submitted batches leave in the context.
+    settings: Settings,
+    /// Whether a batch has been opened since the engine's thread last went to sleep.
+    is_in_use: bool,
     open: Option<Load>,
     submitted: VecDeque<Load>,
     spare: Vec<Batch>,
@@ -59,7 +64,7 @@ pub struct Engine {
 
 /// The duty to wait for the oldest batch and then call [`Engine::retire`].
 pub struct Claim {
-    fence: Arc<Buffer>,
+    ending: Ending,
     printout: Option<Printout>,
     memory: Vec<Held>,
 }
@@ -67,8 +72,10 @@ pub struct Claim {
 impl Claim {
     /// The buffers go first, so that one released after its last command ends is freed at once.
     /// What a kernel printed is written out, and the application is told in `messages` of any loss.
-    pub fn wait(self, messages: &mut Vec<String>) -> io::Result<()> {
-        let outcome = self.fence.wait();
+    pub fn wait(self, poller: Option<&Poller>, messages: &mut Vec<String>) -> io::Result<()> {
+        poller.inspect(|poller| poller.watch(|| self.ending.is_reached()));
+        // The GPU may yet fetch the last commands, so the batch is not free until the kernel says so.
+        let outcome = self.ending.fence().wait();
         drop(self.memory);
         if let Some(printed) = self.printout.and_then(Printout::collect) {
             printf::print(&printed);
@@ -85,6 +92,8 @@ impl Engine {
         Ok(Self {
             gpu: gpu.clone(),
             context: gem::Context::new(gpu)?,
+            settings: Settings::default(),
+            is_in_use: false,
             open: None,
             submitted: VecDeque::new(),
             spare: Vec::new(),
@@ -106,6 +115,15 @@ impl Engine {
         self.open.as_ref().map(|load| load.deadline)
     }
 
+    /// Notes that the engine's thread goes to sleep, and says for how long. While batches keep
+    /// coming it wakes by itself before any of them is due, so that no enqueue pays for waking it.
+    pub fn start_sleep(&mut self) -> Duration {
+        let left = self.deadline().map(|end| end.saturating_duration_since(Instant::now()));
+        let left = left.or(std::mem::take(&mut self.is_in_use).then_some(GATHERING_TIME));
+        self.watch = if left.is_some() { Watch::UntilDeadline } else { Watch::Asleep };
+        left.unwrap_or(Duration::MAX)
+    }
+
     pub fn is_open_batch_full(&self) -> bool {
         self.open.as_ref().is_some_and(|load| load.batch.is_full())
     }
@@ -115,7 +133,9 @@ impl Engine {
         let load = match &mut self.open {
             Some(load) => load,
             None => {
-                let batch = self.spare.pop().map_or_else(|| Batch::new(&self.gpu), Ok)?;
+                let mut batch = self.spare.pop().map_or_else(|| Batch::new(&self.gpu), Ok)?;
+                batch.restart(self.settings)?;
+                self.is_in_use = true;
                 let deadline = Instant::now() + GATHERING_TIME;
                 self.open.insert(Load { batch, members: Vec::new(), memory: Vec::new(), deadline })
             }
@@ -153,6 +173,10 @@ impl Engine {
             member.event.advance(CL_SUBMITTED, due);
         }
         let outcome = load.batch.submit(&self.context);
+        self.settings = match outcome {
+            Ok(()) => load.batch.settings_left(&self.context),
+            Err(_) => Settings::default(),
+        };
         self.submitted.push_back(load);
         outcome
     }
@@ -165,7 +189,7 @@ impl Engine {
         let load = self.submitted.front_mut().filter(|_| !self.is_claimed)?;
         self.is_claimed = true;
         Some(Claim {
-            fence: load.batch.fence().clone(),
+            ending: load.batch.ending(),
             printout: load.batch.take_printout(),
             memory: std::mem::take(&mut load.memory),
         })
@@ -188,7 +212,8 @@ impl Engine {
                 member.event.stamp_from_gpu(moment, batch.read_timestamp(slot));
             }
         }
-        if ran_to_end && batch.restart().is_ok() {
+        if ran_to_end {
+            batch.clear();
             self.spare.push(batch);
         }
         let ended = members.into_iter().filter(|member| member.ends_here);

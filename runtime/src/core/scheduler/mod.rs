@@ -6,12 +6,13 @@
 mod command;
 mod engine;
 mod host;
+mod poller;
 mod state;
 
 use std::collections::VecDeque;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cruller_gen::batch::Workspace;
 use opencl_sys::cl_int;
@@ -27,6 +28,7 @@ use crate::lock;
 use crate::object::Ref;
 use engine::{Claim, Engine, Watch};
 use host::NativeThread;
+use poller::Poller;
 use state::State;
 
 /// With more commands than this waiting for a busy GPU, enqueuing slows to the GPU's pace.
@@ -40,7 +42,8 @@ pub struct Scheduler {
     progress: Condvar,
     /// Wakes the engines' threads.
     alarm: Condvar,
-    /// One for each engine, whose launches never overlap.
+    poller: Poller,
+    /// One for each engine, whose launches take turns with it.
     pub workspaces: Vec<Mutex<Workspace>>,
     pub native_thread: NativeThread,
     notify: Option<Notify>,
@@ -54,6 +57,7 @@ impl Scheduler {
             state: State::new(engines).into(),
             progress: Condvar::new(),
             alarm: Condvar::new(),
+            poller: Poller::default(),
             workspaces: devices.iter().map(|_| Mutex::default()).collect(),
             native_thread: NativeThread::default(),
             notify,
@@ -135,7 +139,7 @@ impl Scheduler {
                 if let Some(engine) = event.engine()
                     && let Some(claim) = state.engines[engine].claim()
                 {
-                    self.retire(state, engine, claim);
+                    self.retire(state, engine, claim, Some(&self.poller));
                 } else if has_open_batch {
                     self.conclude(state);
                 } else {
@@ -154,28 +158,25 @@ impl Scheduler {
                 return;
             }
             let engine = &mut state.engines[index];
-            let left = engine
-                .deadline()
-                .map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if left.is_some_and(|left| left.is_zero()) {
+            if engine.deadline().is_some_and(|deadline| deadline <= Instant::now()) {
                 state.submit(index);
                 self.conclude(state);
             } else if let Some(claim) = engine.claim() {
-                self.retire(state, index, claim);
+                self.retire(state, index, claim, None);
             } else {
-                engine.watch = if left.is_some() { Watch::UntilDeadline } else { Watch::Asleep };
-                let woken = self.alarm.wait_timeout(state, left.unwrap_or(Duration::MAX));
+                let sleep = engine.start_sleep();
+                let woken = self.alarm.wait_timeout(state, sleep);
                 woken.unwrap_or_else(PoisonError::into_inner).0.engines[index].watch = Watch::Awake;
             }
         }
     }
 
     /// Waits for a claimed batch, and ends its commands.
-    fn retire(&self, mut state: Locked, engine: usize, claim: Claim) {
+    fn retire(&self, mut state: Locked, engine: usize, claim: Claim, poller: Option<&Poller>) {
         self.signal(&mut state);
         drop(state);
         let mut messages = Vec::new();
-        let wait = claim.wait(&mut messages);
+        let wait = claim.wait(poller, &mut messages);
         let mut state = lock(&self.state);
         state.chores.messages.append(&mut messages);
         state.retire(engine, wait);

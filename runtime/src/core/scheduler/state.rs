@@ -129,7 +129,9 @@ impl State {
     }
 
     fn unpark(&mut self, event: &Ref<Event>) {
-        self.ready.extend(self.parked.remove(&event.handle().addr()).into_iter().flatten());
+        if !self.parked.is_empty() {
+            self.ready.extend(self.parked.remove(&event.handle().addr()).into_iter().flatten());
+        }
     }
 
     fn lose(&mut self, reason: String) {
