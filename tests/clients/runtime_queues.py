@@ -98,6 +98,19 @@ def out_of_order() -> None:
     steps.expect(1, 2, 3)
 
 
+def launches_that_share_a_buffer_or_none() -> None:
+    program, gate = build(), cl.UserEvent(context)
+    first, second = Steps(program), Steps(program)
+    first.enqueue(queue, 1).wait()
+    # The gate puts all three in one batch.
+    first.enqueue(queue, 2, gate)
+    first.enqueue(queue, 3)
+    second.enqueue(queue, 4)
+    gate.set_status(COMPLETE)
+    first.expect(1, 2, 3)
+    second.expect(4)
+
+
 def cancelled_command_keeps_its_place() -> None:
     steps, slow, failing = Steps(build()), cl.UserEvent(context), cl.UserEvent(context)
     steps.enqueue(queue, 1, slow)

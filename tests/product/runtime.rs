@@ -123,6 +123,33 @@ fn a_large_launch_is_split() {
 }
 
 #[test]
+fn a_batch_sends_what_changed_and_flushes_between_dependent_launches() {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    cruller(&["run", "--sim", "skl", "--strict"])
+        .arg(format!("--trace={}", trace.path().display()))
+        .args(["--", "/usr/bin/python3"])
+        .arg(source("tests/clients/runtime_queues.py"))
+        .arg("launches_that_share_a_buffer_or_none")
+        .succeeds();
+    let trace = std::fs::read_to_string(trace).unwrap();
+    let (_, last) = trace.rsplit_once(" of process").unwrap();
+    let commands = last.lines().filter(|line| line.starts_with("  0x"));
+    let names = Vec::from_iter(commands.filter_map(|line| line.split_whitespace().nth(1)));
+    let [constants, walker, flush] = ["MEDIA_CURBE_LOAD", "GPGPU_WALKER", "MEDIA_STATE_FLUSH"];
+    let whole = [constants, "MEDIA_INTERFACE_DESCRIPTOR_LOAD", walker, flush];
+    let (again, controls) = ([constants, walker, flush], ["PIPE_CONTROL"; 2]);
+    let end = ["MI_BATCH_BUFFER_END"];
+    assert_eq!(names, [&whole[..], &controls, &again, &whole, &controls, &end].concat());
+}
+
+#[test]
+fn only_large_copies_go_to_the_gpu() {
+    let walkers = |case| simulate(built("utest_run"), &[case]).launches.len() - 1;
+    // Four of the six have an end inside a dword.
+    assert_eq!([walkers("buffer_copy"), walkers("buffer_large_copies")], [0, 6 + 4]);
+}
+
+#[test]
 fn a_prime_global_size_fills_the_lanes() {
     let launches = simulate(built("utest_run"), &["range_of_prime_size"]).launches;
     let threads: u64 = launches[1..].iter().map(|walker| walker["threads"].as_u64().unwrap()).sum();

@@ -13,8 +13,10 @@ use super::kernel::declared;
 use super::queue::Order;
 use super::transfer::{MIGRATION_FLAGS, copy_between_objects, fill_pattern, map_intent, on_host};
 use crate::core::block::Block;
+use crate::core::bulk;
 use crate::core::context::Context;
 use crate::core::kernel::{Kernel, Value};
+use crate::core::memory::Held;
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
 use crate::core::transfer::Place;
@@ -93,6 +95,11 @@ fn place(queue: &Queue, pointer: *const c_void, size: usize) -> Result<Place> {
     })
 }
 
+fn position(queue: &Queue, pointer: *const c_void, size: usize) -> Option<bulk::Position> {
+    let (storage, offset) = queue.context.shared.find(pointer.addr(), size)?;
+    Some((Held::Shared(storage), offset))
+}
+
 fn check_allocated(context: &Context, pointer: *const c_void, size: usize) -> Result<()> {
     check_offered(context)?;
     require(context.shared.find(pointer.addr(), size).is_some(), Error::InvalidValue)
@@ -106,7 +113,9 @@ pub fn copy(
     size: usize,
     order: Order,
 ) -> Result<()> {
-    let work = copy_between_objects(place(&queue, source, size)?, place(&queue, target, size)?)?;
+    let on_cpu = copy_between_objects(place(&queue, source, size)?, place(&queue, target, size)?)?;
+    let ends = position(&queue, source, size).zip(position(&queue, target, size));
+    let work = ends.and_then(|(from, to)| bulk::copy(&queue, from, to, size)).unwrap_or(on_cpu);
     order.blocking(blocking).enqueue(&queue, CL_COMMAND_SVM_MEMCPY, work)
 }
 
@@ -120,7 +129,9 @@ pub fn fill(
 ) -> Result<()> {
     let place = place(&queue, target, size)?;
     let pattern = fill_pattern(&pattern, pattern_size, target.addr(), size)?;
-    order.enqueue(&queue, CL_COMMAND_SVM_MEMFILL, place.fill(pattern))
+    let on_gpu =
+        position(&queue, target, size).and_then(|to| bulk::fill(&queue, to, size, pattern));
+    order.enqueue(&queue, CL_COMMAND_SVM_MEMFILL, on_gpu.unwrap_or_else(|| place.fill(pattern)))
 }
 
 pub fn map(

@@ -7,9 +7,10 @@ use opencl_sys::*;
 use super::argument::{Handles, In, Out};
 use super::queue::Order;
 use crate::core::block::Block;
+use crate::core::bulk;
 use crate::core::event::Event;
 use crate::core::mapping::Intent;
-use crate::core::memory::{HostPointer, Memory};
+use crate::core::memory::{Held, HostPointer, Memory};
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
 use crate::core::transfer::Place;
@@ -111,7 +112,10 @@ pub fn copy(
 ) -> Result<()> {
     let from = in_buffer(&queue, &source, Block::linear(source_offset, size)?, 0)?;
     let to = in_buffer(&queue, &target, Block::linear(target_offset, size)?, 0)?;
-    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER, copy_between_objects(from, to)?)
+    let on_cpu = copy_between_objects(from, to)?;
+    let (from, to) = ((Held::Object(source), source_offset), (Held::Object(target), target_offset));
+    let work = bulk::copy(&queue, from, to, size).unwrap_or(on_cpu);
+    order.enqueue(&queue, CL_COMMAND_COPY_BUFFER, work)
 }
 
 pub fn read_rectangle(
@@ -184,7 +188,8 @@ pub fn fill(
 ) -> Result<()> {
     let place = in_buffer(&queue, &buffer, Block::linear(offset, size)?, 0)?;
     let pattern = fill_pattern(&pattern, pattern_size, offset, size)?;
-    order.enqueue(&queue, CL_COMMAND_FILL_BUFFER, place.fill(pattern))
+    let on_gpu = bulk::fill(&queue, (Held::Object(buffer), offset), size, pattern);
+    order.enqueue(&queue, CL_COMMAND_FILL_BUFFER, on_gpu.unwrap_or_else(|| place.fill(pattern)))
 }
 
 /// A pattern that tiles `size` bytes from `start`.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, Weak};
 
+use cruller_gen::batch::Executable;
 use opencl_sys::cl_context_properties;
 
 use super::family::Nursery;
@@ -25,6 +26,8 @@ pub struct Context {
     pub shared: SharedMemory,
     /// For each device, the queue on it that `get_default_queue` gives.
     pub default_queues: Mutex<Vec<Weak<Object<Queue>>>>,
+    /// For each device, the kernels that copy and fill.
+    pub(super) movers: Vec<Mutex<Vec<Arc<Executable>>>>,
     pub(super) nurseries: Vec<Mutex<Option<Nursery>>>,
 }
 
@@ -66,6 +69,7 @@ impl Context {
             scheduler,
             shared: SharedMemory::default(),
             default_queues: Mutex::new(devices.iter().map(|_| Weak::new()).collect()),
+            movers: devices.iter().map(|_| Mutex::default()).collect(),
             nurseries: devices.iter().map(|_| Mutex::default()).collect(),
             devices,
         }))

@@ -8,8 +8,9 @@ use cruller_gen::chip::{Chip, Workaround};
 use cruller_gen::gem::{Buffer, Context, Zone};
 use cruller_gen::isa::message::{Access, LOCAL_MEMORY, Message, Space};
 use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, Type};
-use cruller_gen::program::{self, ArgumentKind, Constant, Kernel, Program, Signature, Surface};
+use cruller_gen::program::{ArgumentKind, Constant, Kernel, Program, Surface};
 
+use super::assembly::{dword, dwords, end_thread, send, signature};
 use crate::device::Device;
 use crate::lock;
 
@@ -81,18 +82,8 @@ fn run(device: &Device, kernel: Kernel) -> Result<Option<Vec<u32>>, batch::Error
 }
 
 fn kernel(chip: Chip) -> Result<Kernel, isa::Error> {
-    let argument = |kind| program::Argument {
-        kind,
-        name: String::new(),
-        type_name: String::new(),
-        is_const: false,
-        is_restrict: false,
-        is_volatile: false,
-    };
-    let arguments =
-        [ArgumentKind::GlobalBuffer, ArgumentKind::Value { bytes: 4 }].map(argument).into();
     Ok(Kernel {
-        signature: Signature { arguments, ..Signature::default() },
+        signature: signature(&[ArgumentKind::GlobalBuffer, ArgumentKind::Value { bytes: 4 }]),
         code: isa::assemble(chip.generation(), &instructions(chip)?).map_err(|at| at.error)?,
         simd: SIMD.into(),
         constants: vec![Constant::Value { argument: 1, dword: 0 }],
@@ -106,33 +97,21 @@ fn kernel(chip: Chip) -> Result<Kernel, isa::Error> {
     })
 }
 
-/// The barrier and the end of the thread follow `emit_barrier` and `emit_cs_terminate` in Mesa's
-/// `brw` compiler.
+/// The barrier follows `emit_barrier` in Mesa's `brw` compiler.
 fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
     use Opcode::{Add, And, Mov, Mul, Shl};
 
-    let dwords = |register| Register::grf(register, Type::UD);
-    let dword =
-        |register: u16, index: u16| Register::grf_at(register * 32 + index * 4, Type::UD).scalar();
     let (header, group, barrier_id, seed) = (dwords(0), dword(0, 1), dword(0, 2), dword(1, 0));
     let (local_id_words, first_id, null) =
         (Register::grf(2, Type::UW), dwords(3), Register::null(Type::UD));
     // The data of a write follows its addresses.
     let [local_id, global_id, own_place, own_value, mirror_place, output_place, output] =
         [4, 6, 8, 10, 12, 14, 16].map(dwords);
-    let [fence, barrier, last] = [18, 19, 127].map(dwords);
+    let [fence, barrier] = [18, 19].map(dwords);
     let barrier_id_mask = chip.facts().barrier_id_mask;
     let surface = if chip.needs(Workaround::FenceLocalMemory) { LOCAL_MEMORY } else { 0 };
 
-    let send = |lanes, response: Register, payload, message: Message| {
-        Ok(Instruction::send(
-            lanes,
-            response,
-            payload,
-            None,
-            message.pack(chip.generation(), false)?,
-        ))
-    };
+    let send = |lanes, response, payload, message| send(chip, lanes, response, payload, message);
     let untyped = |access, surface| Message::Untyped {
         access,
         space: Space::Surface(surface),
@@ -171,13 +150,17 @@ fn instructions(chip: Chip) -> Result<Vec<Instruction>, isa::Error> {
         Instruction::binary(Shl, SIMD, output_place, global_id, 2u32),
         send(SIMD, output, mirror_place, untyped(Access::Read, LOCAL_MEMORY))?,
         send(SIMD, null, output_place, untyped(Access::Write, 0))?,
-        Instruction::unary(Mov, 8, last, header).unmasked(),
-        send(8, null, last, Message::EndOfThread)?.unmasked(),
     ];
     let [start, reset] =
         [(Workaround::CopyLocalOffset, start), (Workaround::ResetNotification, reset)]
             .map(|(workaround, instruction)| chip.needs(workaround).then_some(instruction));
-    Ok(start.into_iter().chain(before_barrier).chain(reset).chain(rest).collect())
+    Ok(start
+        .into_iter()
+        .chain(before_barrier)
+        .chain(reset)
+        .chain(rest)
+        .chain(end_thread(chip)?)
+        .collect())
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! The objects behind the handles, and what they do.
 
+mod assembly;
 pub mod block;
+pub mod bulk;
 mod cache;
 pub mod compiler;
 pub mod context;

@@ -1,4 +1,4 @@
-//! Copies and fills. The CPU does them, since it shares the GPU's memory.
+//! The copies and fills that the CPU does, since it shares the GPU's memory.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -39,6 +39,55 @@ fn buffer_fill(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
+/// Enough for a driver to use the GPU.
+const LARGE: usize = 260 << 10;
+
+case!(buffer_large_fills);
+fn buffer_large_fills(gpu: &Gpu) -> Outcome {
+    let (buffer, mut want) = (gpu.output::<u8>(LARGE + 2000)?, vec![poison(); LARGE + 2000]);
+    for (width, before, more) in
+        [(1, 1, 1), (1, 4, 3), (2, 3, 0), (8, 5, 7), (32, 1, 2), (128, 3, 1)]
+    {
+        let (pattern, start) = (random(before as u64, width), before * width);
+        let filled = start..start + LARGE + more * width;
+        gpu.queue.fill(&buffer, filled.clone(), &pattern, &[])?;
+        want[filled.clone()].copy_from_slice(&pattern.repeat(filled.len() / width));
+        check::same(&format!("{filled:?} by {width}"), &gpu.read(&buffer)?, &want)?;
+    }
+    Ok(())
+}
+
+case!(buffer_large_copies);
+fn buffer_large_copies(gpu: &Gpu) -> Outcome {
+    // The last of them ends with both buffers, inside a dword.
+    let bytes = random::<u8>(1, LARGE + 103);
+    let (source, mut want) = (gpu.input(&bytes)?, vec![poison(); LARGE + 102]);
+    let target = gpu.input(&want)?;
+    for (from, to, more) in [(0, 0, 0), (4, 72, 8), (0, 1, 0), (2, 0, 5), (7, 7, 2), (3, 2, 100)] {
+        let size = LARGE + more;
+        gpu.queue.copy(&source, from..from + size, &target, to)?;
+        want[to..to + size].copy_from_slice(&bytes[from..from + size]);
+        check::same(&format!("{size} bytes from {from} to {to}"), &gpu.read(&target)?, &want)?;
+    }
+    Ok(())
+}
+
+case!(buffer_large_transfers_keep_their_order);
+fn buffer_large_transfers_keep_their_order(gpu: &Gpu) -> Outcome {
+    const HALF: usize = LARGE / 4;
+    let (whole, other) = (gpu.output::<u32>(2 * HALF)?, gpu.output::<u32>(HALF)?);
+    let (upper, kernel) = (whole.sub_buffer(HALF..2 * HALF)?, gpu.kernel(SOURCE, "step_on")?);
+    kernel.set_all(&[&upper, &1u32])?;
+    gpu.queue.fill(&whole, 0..HALF, &[5], &[])?;
+    gpu.queue.fill(&other, 0..HALF, &[7], &[])?;
+    gpu.queue.copy(&whole, 0..HALF, &whole, HALF)?;
+    gpu.queue.launch(&kernel, 100, &[])?;
+    gpu.queue.copy(&other, 0..HALF, &whole, 0)?;
+    gpu.queue.copy(&upper, 0..HALF, &other, 0)?;
+    check::each("the lower half", &gpu.queue.read(&whole, 0..HALF)?, |_| 7)?;
+    check::each("the other", &gpu.read(&other)?, |i| if i < 100 { 16 } else { 5 })
+}
+
 case!(buffer_copy);
 fn buffer_copy(gpu: &Gpu) -> Outcome {
     let bytes = random::<u8>(1, 9000);

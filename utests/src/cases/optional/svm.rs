@@ -10,6 +10,18 @@ const NEEDS: &str = "coarse_grained_svm";
 /// The address of the next node, and a value.
 type Node = [usize; 2];
 
+case!(svm_large_fill_and_copy, needs: NEEDS);
+fn svm_large_fill_and_copy(gpu: &Gpu) -> Outcome {
+    const SIZE: usize = 300_002;
+    let mut want = random::<u8>(1, SIZE + 100);
+    let (source, target) = (Shared::copy_of(gpu, &want)?, Shared::copy_of(gpu, &[0u8; SIZE + 9])?);
+    gpu.queue.fill_shared(source.at(50), &[1, 2], SIZE)?;
+    gpu.queue.copy_shared(target.at(0), source.at(45), SIZE + 8)?;
+    want[50..50 + SIZE].copy_from_slice(&[1, 2].repeat(SIZE / 2));
+    want[45 + SIZE + 8] = 0;
+    check::same("the copy", &target.read()?, &want[45..][..SIZE + 9])
+}
+
 case!(svm_lists_across_allocations, needs: NEEDS);
 fn svm_lists_across_allocations(gpu: &Gpu) -> Outcome {
     const ITEMS: usize = 40;
