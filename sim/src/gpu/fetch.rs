@@ -89,7 +89,10 @@ impl Commands {
         memory: &Memory,
         address: u64,
     ) -> Result<(u64, SmallVec<[Command; 1]>)> {
-        let header = self.dwords(memory, address, 1)?[0];
+        let header = match self.copy {
+            Some(_) => self.dwords(memory, address, 1)?[0],
+            None => memory.dword(address)?,
+        };
         let mut dwords = self.dwords(memory, address, command::length(header)?)?;
         let next = address + 4 * dwords.len() as u64;
         let is_demoted = generation < Generation::Gen8 && self.copy.is_none();

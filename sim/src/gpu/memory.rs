@@ -158,9 +158,10 @@ impl Memory {
     }
 
     pub fn dwords(&self, address: u64, count: usize) -> Result<smallvec::SmallVec<[u32; 24]>> {
-        let mut out = smallvec::SmallVec::<[[u8; 4]; 24]>::from_elem([0; 4], count);
-        self.read(address, out.as_flattened_mut())?;
-        Ok(out.into_iter().map(u32::from_le_bytes).collect())
+        let mut out = smallvec::SmallVec::from_buf([0; 24]);
+        out.resize(count, 0);
+        self.read(address, bytemuck::cast_slice_mut(&mut out))?;
+        Ok(out)
     }
 
     /// A write by the command streamer, of an aligned dword or qword. The application may poll for
