@@ -85,7 +85,8 @@ def ffmpeg(job: str) -> list[str]:
 def hashcat(job: str) -> list[str]:
     word = "7qzx"
     digest = hashlib.new(job, word.encode()).hexdigest()
-    # Tuning by the clock would give the two drivers different launches.
+    # Tuning by the clock would give the two drivers different launches. Intel's compiler gets
+    # the rotation of a vector wrong, so the width is 1.
     found = run(
         "hashcat -m 0 -a 3 -O --force -n 16 -u 16 -T 64 --backend-vector-width 1 --markov-disable"
         " --hwmon-disable --potfile-disable --restore-disable --logfile-disable",
