@@ -1,7 +1,9 @@
 //! The corpus on Cruller, against Intel's driver and against Mesa.
 
+use std::path::PathBuf;
 use std::slice;
 
+use crate::chart::{self, Panel};
 use crate::corpus::{FAMILIES, Family, Half, opengl};
 use crate::cost::{STATS_FILE, Verdict};
 use crate::peer_cache::PeerCache;
@@ -25,6 +27,9 @@ pub struct Selection {
     /// Scale the model's latencies of global memory
     #[arg(long, value_name = "N", default_value_t = 100)]
     latency_percent: u32,
+    /// Also draw each kernel's ratio of modelled cycles, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 /// One process runs them all. If it dies, each gets its own, so that the culprit is named.
@@ -80,9 +85,13 @@ pub fn report(selection: &Selection) -> Result<bool> {
     }
     let (cache, latency) = (PeerCache::open()?, selection.latency_percent.to_string());
     let mut all_met = true;
-    for chip in &selection.chips {
+    let mut panels = halves.map(|(_, label)| Panel::new(format!("The {label} half")));
+    for (position, chip) in selection.chips.iter().enumerate() {
         let options = ["--sim", chip, "--latency-percent", &latency];
-        for (half, label) in halves.into_iter().filter(|&(half, _)| chosen(half).next().is_some()) {
+        for ((half, label), panel) in halves.into_iter().zip(&mut panels) {
+            if chosen(half).next().is_none() {
+                continue;
+            }
             let title = format!("The {label} half on {chip}, with {latency}% latency");
             let mut table = Table::new(&title, "Intel's driver");
             for family in FAMILIES {
@@ -94,8 +103,12 @@ pub fn report(selection: &Selection) -> Result<bool> {
                     table.add(name, [ours, theirs]);
                 }
             }
+            table.ratios().for_each(|(kernel, ratio)| panel.add(kernel, position, ratio));
             all_met &= table.finish(LIMITS);
         }
+    }
+    if let Some(file) = &selection.chart {
+        chart::write(file, &selection.chips, &panels)?;
     }
     Ok(all_met)
 }

@@ -3,6 +3,7 @@
 mod applications;
 mod builds;
 mod calibration;
+mod chart;
 mod child;
 mod clblast;
 mod corpus;
@@ -14,6 +15,7 @@ mod speed;
 mod stages;
 mod table;
 mod throughput;
+mod transfers;
 mod usage;
 
 use std::num::NonZeroUsize;
@@ -21,6 +23,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use cruller_gen::chip::Chip;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -60,6 +63,12 @@ enum Suite {
         /// Simulate this chip; may be repeated
         #[arg(long, default_values = throughput::CHIPS)]
         chip: Vec<String>,
+    },
+    /// Copies and fills against the modelled memory bus, and what a map copies
+    Transfers {
+        /// Simulate this chip; may be repeated
+        #[arg(long, default_values = transfers::CHIPS)]
+        chip: Vec<Chip>,
     },
     /// Start-up, small builds, enqueueing and memory, against Intel's driver
     Host {
@@ -102,6 +111,8 @@ enum Suite {
     #[command(hide = true)]
     MultiplyAdds,
     #[command(hide = true)]
+    TransferFigures,
+    #[command(hide = true)]
     HostFigures,
     #[command(hide = true)]
     Build { options: String, files: Vec<PathBuf> },
@@ -123,6 +134,7 @@ fn run(suite: Suite) -> Result<bool> {
         }
         Suite::Applications { names, chip } => applications::report(&chip, &names),
         Suite::Throughput { chip } => throughput::report(&chip),
+        Suite::Transfers { chip } => transfers::report(&chip),
         Suite::Host { chip, runs } => host::report(&chip, runs.get()),
         Suite::Builds { chip, every } => builds::report(&chip, every.get()),
         Suite::Growth { chip } => builds::report_growth(&chip),
@@ -132,6 +144,7 @@ fn run(suite: Suite) -> Result<bool> {
         Suite::Shaders { kernels } => child::answer(&corpus::measure(&kernels, true)?),
         Suite::Clblast { size } => child::answer(&clblast::measure(size)?),
         Suite::MultiplyAdds => child::answer(&throughput::measure()?),
+        Suite::TransferFigures => child::answer(&transfers::measure()?),
         Suite::HostFigures => child::answer(&host::measure()?),
         Suite::Build { options, files } => builds::build(&options, &files).map(|()| true),
         Suite::Criterion => stages::measure().map(|()| true),

@@ -50,6 +50,11 @@ impl Table {
         }
     }
 
+    /// Each row's ratio of modelled cycles.
+    pub fn ratios(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.rows.iter().map(|(name, pair)| (name.as_str(), cycles(pair)))
+    }
+
     fn fail(&mut self, name: &str, driver: &str, error: &str) {
         println!("{name:<18}FAILED on {driver}: {error}");
         self.has_failure = true;

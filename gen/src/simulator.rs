@@ -7,7 +7,20 @@ use std::str::FromStr;
 
 use strum::VariantNames;
 
+use crate::chip::{Chip, Generation};
 use crate::isa::Opcode;
+
+/// The UHD 620's top speed, which every simulated part shares.
+pub const MHZ: u32 = 1150;
+
+/// What the modelled memory bus moves in a cycle. It depends on the memory fitted, so it is set from
+/// clpeak's results: 27.1 GB/s read on a UHD 620, and 17.5 on an HD 4000, which also stands for
+/// Haswell and the Atoms. clpeak writes a sixteenth as much as it reads.
+pub fn bus_bytes_a_cycle(chip: Chip) -> f64 {
+    let is_fast = chip.facts().has_llc && chip.generation() >= Generation::Gen8;
+    let gigabytes_a_second = if is_fast { 27.1 } else { 17.5 } * 17.0 / 16.0;
+    gigabytes_a_second * 1e3 / f64::from(MHZ)
+}
 
 /// The library to name in `LD_PRELOAD`.
 pub const LIBRARY: &str = "libcruller_sim.so";

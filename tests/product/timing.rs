@@ -71,3 +71,10 @@ fn the_cycle_model_matches_published_peaks() {
 fn the_simulator_is_fast_enough() {
     command(built("cruller-bench")).args(["simulator", "--short"]).succeeds();
 }
+
+#[test]
+fn copies_and_fills_keep_the_bus_busy_and_maps_copy_nothing() {
+    command(built("cruller-bench"))
+        .args(["transfers", "--chip", "byt", "--chip", "skl"])
+        .succeeds();
+}

@@ -7,9 +7,8 @@
 //! - "the tables": the attribute table in each PRM's Configurations volume.
 
 use cruller_gen::chip::{Chip, Generation, Model};
-
-/// The UHD 620's top speed, which every simulated part shares.
-pub const MHZ: u32 = 1150;
+pub use cruller_gen::simulator::MHZ;
+use cruller_gen::simulator::bus_bytes_a_cycle;
 
 const KIB: u64 = 1024;
 pub const LINE_BYTES: u64 = 64;
@@ -105,7 +104,7 @@ pub struct Parameters {
     pub l3_latency: u64,
     pub llc_latency: u64,
     pub memory_latency: u64,
-    /// Bytes in a cycle. It depends on the memory fitted, so it is set from clpeak's results.
+    /// Bytes in a cycle.
     pub bandwidth: f64,
 }
 
@@ -137,10 +136,6 @@ impl Parameters {
             _ => (subslices, 512 * topology.slices),
         };
         let has_llc = model.chip.facts().has_llc;
-        // clpeak reads 27.1 GB/s on a UHD 620, and 17.5 on an HD 4000, which also stands for Haswell
-        // and the Atoms. It writes a sixteenth as much as it reads.
-        let gigabytes_a_second =
-            if has_llc && generation >= Gen8 { 27.1 } else { 17.5 } * 17.0 / 16.0;
         let scaled = |cycles: u64| cycles * u64::from(latency_percent) / 100;
         Self {
             integer_latency,
@@ -161,7 +156,7 @@ impl Parameters {
             l3_latency: scaled(L3_LATENCY),
             llc_latency: scaled(LLC_LATENCY),
             memory_latency: scaled(MEMORY_LATENCY),
-            bandwidth: gigabytes_a_second * 1e3 / f64::from(MHZ),
+            bandwidth: bus_bytes_a_cycle(model.chip),
         }
     }
 }
