@@ -23,6 +23,16 @@ PRIMITIVE float __gen_log2(float);       // 2^-21, absolute within [0.5, 2] and 
 PRIMITIVE float __gen_sin(float);        // 0.0008, absolute
 PRIMITIVE float __gen_cos(float);        // 0.0008, absolute
 
+// The compiler answers these as it links the library (`backend/src/frontend/link.rs`).
+// Whether Intel's conformant built-ins show more of this chip's math instruction than that manual:
+// `rsqrt` is within 2 ulp, `log2` within 8192, and `exp2` exact for whole numbers (IGC's
+// `BiFModule/Implementation/Math`, and its code for `half_log2`).
+PRIMITIVE bool __has_proven_math(void);
+// Whether the argument is a constant, once the caller is inlined.
+PRIMITIVE bool __is_constant(float);
+
+#define RARELY(condition) __builtin_expect(condition, false)
+
 // The upper half of a generic pointer, or 0 if it is to global memory.
 PRIMITIVE uint __gen_tag(const volatile generic void *);
 #define LOCAL_TAG 0x40000000

@@ -1,5 +1,6 @@
 //! Making a whole program of the user's module and libocl.
 
+use cruller_gen::chip::{Chip, Generation};
 use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 use rustc_hash::FxHashSet;
 
@@ -49,7 +50,7 @@ fn undefined<'m>(module: &'m Module) -> impl Iterator<Item = Value<'m>> {
 }
 
 /// Defines every function that libocl has, or has the scalar form of.
-pub fn add_built_ins(module: &mut Module) -> Result<(), Error> {
+pub fn add_built_ins(module: &mut Module, chip: Chip) -> Result<(), Error> {
     super::relaxed::choose_built_ins(module);
     let mut tried = FxHashSet::default();
     loop {
@@ -66,9 +67,31 @@ pub fn add_built_ins(module: &mut Module) -> Result<(), Error> {
             }
         }
         if parts.is_empty() {
+            answer_questions(module, chip);
             return Ok(());
         }
         parts.into_iter().try_for_each(|part| module.link_needed(part))?;
+    }
+}
+
+/// Answers what `libocl.h` asks the compiler. The optimiser then drops the paths not taken.
+fn answer_questions(module: &Module, chip: Chip) {
+    for function in undefined(module).collect::<Vec<_>>() {
+        let calls = || function.users().into_iter().filter(|user| user.callee() == Some(function));
+        match function.name().as_str() {
+            "__has_proven_math" => {
+                let is_proven = chip.generation() >= Generation::Gen8;
+                calls().for_each(|call| call.replace_result(is_proven.into()));
+            }
+            // libocl cannot call the intrinsic, which its own optimisation would answer.
+            "__is_constant" => {
+                let types: Vec<_> = function.parameters().into_iter().map(Value::ty).collect();
+                let intrinsic =
+                    module.function("llvm.is.constant.f32", function.result_type(), &types);
+                calls().for_each(|call| call.set_callee(intrinsic));
+            }
+            _ => {}
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod clang;
 mod files;
 mod float_modes;
+mod hoisting;
 mod inlining;
 mod intermediate;
 mod link;
@@ -122,11 +123,13 @@ fn optimised<'c>(
     let mut module = gather(context, request, options, notes)?;
     link::keep_only_kernels(&mut module)?;
     float_modes::agree_on_denormals(&module, request.chip);
-    link::add_built_ins(&mut module)?;
+    let math_functions = hoisting::math_functions(&module);
+    link::add_built_ins(&mut module, request.chip)?;
     intermediate::check_calls(&module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);
     module.run_passes(BEFORE_INLINING)?;
+    hoisting::hoist(&mut module, &math_functions)?;
     inlining::inline(&mut module)?;
     module.run_passes(AFTER_INLINING)?;
     link::check_defined(&module)?;

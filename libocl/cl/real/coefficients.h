@@ -5,6 +5,9 @@
 #define HALF_PI_0 (0x1.921fb6p+0f)
 #define HALF_PI_1 (-0x1.777a5cp-25f)
 #define HALF_PI_2 (-0x1.ee59dap-50f)
+#define PI_0 (0x1.921fb4p+1f)
+#define PI_1 (0x1.4442dp-23f)
+#define PI_2 (0x1.84698ap-47f)
 #define TWO_OVER_PI_0 (0x1.45f306p-1f)
 #define LN_2_0 (0x1.62e43p-1f)
 #define LN_2_1 (-0x1.05c61p-29f)
@@ -12,8 +15,8 @@
 #define LOG2_E_1 (0x1.4ae0cp-26f)
 #define LOG2_10_0 (0x1.a934fp+1f)
 #define LOG2_10_1 (0x1.2f346ep-24f)
-#define LOG10_2_0 (0x1.344136p-2f)
-#define LOG10_2_1 (-0x1.ec10cp-27f)
+#define LOG10_2_0 (0x1.344134p-2f)
+#define LOG10_2_1 (0x1.09f7ap-26f)
 #define LOG10_E_0 (0x1.bcb7b2p-2f)
 #define LN_ROOT_2PI_0 (0x1.d67f1cp-1f)
 #define LN_PI_0 (0x1.250d04p+0f)
@@ -33,6 +36,17 @@ HELPER real exp2_polynomial(real t) {
     sum = mad(sum, t, 0x1.3b2a3ap-7f);
     sum = mad(sum, t, 0x1.c6af6ap-5f);
     sum = mad(sum, t, 0x1.ebfbep-3f);
+    sum = mad(sum, t, 0x1.62e43p-1f);
+    return sum;
+}
+
+// (2^t - 1) / t on [1e-25, 1], within 1.1e-08 before rounding.
+HELPER real exp2_unit_polynomial(real t) {
+    real sum = 0x1.b49554p-13f;
+    sum = mad(sum, t, 0x1.4cb7bp-10f);
+    sum = mad(sum, t, 0x1.3c487cp-7f);
+    sum = mad(sum, t, 0x1.c69f98p-5f);
+    sum = mad(sum, t, 0x1.ebfc3ep-3f);
     sum = mad(sum, t, 0x1.62e43p-1f);
     return sum;
 }
@@ -76,6 +90,27 @@ HELPER real sin_polynomial(real t) {
     real sum = -0x1.9a96f8p-13f;
     sum = mad(sum, t, 0x1.110bc8p-7f);
     sum = mad(sum, t, -0x1.555552p-3f);
+    return sum;
+}
+
+// (sin(x) - x) / x^3 for t = x^2 on [1e-25, 2.52], within 7.6e-09 before rounding.
+HELPER real broad_sin_polynomial(real t) {
+    real sum = 0x1.614ae2p-19f;
+    sum = mad(sum, t, -0x1.9fb24cp-13f);
+    sum = mad(sum, t, 0x1.11104p-7f);
+    sum = mad(sum, t, -0x1.555554p-3f);
+    return sum;
+}
+
+// (tan(x) - x) / x^3 for t = x^2 on [1e-25, 0.64], within 1.2e-08 before rounding.
+HELPER real tan_polynomial(real t) {
+    real sum = 0x1.065c1cp-8f;
+    sum = mad(sum, t, 0x1.dd49a4p-11f);
+    sum = mad(sum, t, 0x1.4c2fa2p-7f);
+    sum = mad(sum, t, 0x1.6167dcp-6f);
+    sum = mad(sum, t, 0x1.ba606ep-5f);
+    sum = mad(sum, t, 0x1.11105ep-3f);
+    sum = mad(sum, t, 0x1.555556p-2f);
     return sum;
 }
 
@@ -148,6 +183,33 @@ HELPER real erfc_polynomial(real t) {
     return sum;
 }
 
+// log2(erfc(t)) on [1, 4], within 4.9e-07 before rounding.
+HELPER real log2_erfc_polynomial(real t) {
+    real sum = -0x1.413fe8p-16f;
+    sum = mad(sum, t, 0x1.df745cp-12f);
+    sum = mad(sum, t, -0x1.448608p-8f);
+    sum = mad(sum, t, 0x1.0b27e2p-5f);
+    sum = mad(sum, t, -0x1.312892p-3f);
+    sum = mad(sum, t, -0x1.d81ba6p-1f);
+    sum = mad(sum, t, -0x1.9fd384p+0f);
+    sum = mad(sum, t, -0x1.21a868p-10f);
+    return sum;
+}
+
+// ln(gamma(2 + t)) / t on [-0.5, 0.501], within 1.1e-09 before rounding.
+HELPER real lgamma_polynomial(real t) {
+    real sum = -0x1.0640e2p-12f;
+    sum = mad(sum, t, 0x1.2b074ep-11f);
+    sum = mad(sum, t, -0x1.37586ap-10f);
+    sum = mad(sum, t, 0x1.79558ap-9f);
+    sum = mad(sum, t, -0x1.e40abap-8f);
+    sum = mad(sum, t, 0x1.51359cp-6f);
+    sum = mad(sum, t, -0x1.13ep-4f);
+    sum = mad(sum, t, 0x1.4a34ccp-2f);
+    sum = mad(sum, t, 0x1.b0ee6p-2f);
+    return sum;
+}
+
 // x (ln(gamma(x)) - Stirling's) for t = 1 / x^2 on [1e-25, 0.005], within 2.5e-09 before rounding.
 HELPER real stirling_polynomial(real t) {
     real sum = -0x1.6b920ap-9f;
@@ -170,6 +232,9 @@ HELPER real stirling_polynomial(real t) {
 #define HALF_PI_0 (0x1.921fb54442d18p+0)
 #define HALF_PI_1 (0x1.1a62633145c07p-54)
 #define HALF_PI_2 (-0x1.f1976b7ed8fbcp-110)
+#define PI_0 (0x1.921fb54442d18p+1)
+#define PI_1 (0x1.1a62633145c06p-53)
+#define PI_2 (0x1.c1cd129024e09p-106)
 #define TWO_OVER_PI_0 (0x1.45f306dc9c883p-1)
 #define LN_2_0 (0x1.62e42fefa39efp-1)
 #define LN_2_1 (0x1.abc9e3b39803fp-56)
@@ -177,8 +242,8 @@ HELPER real stirling_polynomial(real t) {
 #define LOG2_E_1 (0x1.777d0ffda0d24p-56)
 #define LOG2_10_0 (0x1.a934f0979a371p+1)
 #define LOG2_10_1 (0x1.7f2495fb7fa6dp-53)
-#define LOG10_2_0 (0x1.34413509f79ffp-2)
-#define LOG10_2_1 (-0x1.9dc1da994fd21p-59)
+#define LOG10_2_0 (0x1.34413509f79fep-2)
+#define LOG10_2_1 (0x1.e623e2566b02ep-55)
 #define LOG10_E_0 (0x1.bcb7b1526e50ep-2)
 #define LN_ROOT_2PI_0 (0x1.d67f1c864beb5p-1)
 #define LN_PI_0 (0x1.250d048e7a1bdp+0)
@@ -227,29 +292,15 @@ HELPER real expm1_polynomial(real t) {
     return sum;
 }
 
-// (ln(1 + t) - t) / t^2 on [-0.3, 0.42], within 1.5e-17 before rounding.
-HELPER real log_polynomial(real t) {
-    real sum = -0x1.9ca516db19af1p-6;
-    sum = mad(sum, t, 0x1.dc223f1c1a013p-5);
-    sum = mad(sum, t, -0x1.017c38ddacd39p-4);
-    sum = mad(sum, t, 0x1.b8952b784af8ap-5);
-    sum = mad(sum, t, -0x1.b386e9c4453b6p-5);
-    sum = mad(sum, t, 0x1.dd0c561211517p-5);
-    sum = mad(sum, t, -0x1.00e2fa7aeb16dp-4);
-    sum = mad(sum, t, 0x1.11645f058cf9ep-4);
-    sum = mad(sum, t, -0x1.2487839146158p-4);
-    sum = mad(sum, t, 0x1.3b0de4cf11211p-4);
-    sum = mad(sum, t, -0x1.555590cc82ec9p-4);
-    sum = mad(sum, t, 0x1.745d52bfe4972p-4);
-    sum = mad(sum, t, -0x1.999999a7c4baap-4);
-    sum = mad(sum, t, 0x1.c71c70673292ep-4);
-    sum = mad(sum, t, -0x1.fffffff96ca61p-4);
-    sum = mad(sum, t, 0x1.24924926c416fp-3);
-    sum = mad(sum, t, -0x1.555555556208dp-3);
-    sum = mad(sum, t, 0x1.999999999666dp-3);
-    sum = mad(sum, t, -0x1.fffffffffff1bp-3);
-    sum = mad(sum, t, 0x1.555555555556p-2);
-    sum = mad(sum, t, -0x1.p-1);
+// 2 (atanh(x) - x) / x^3 for t = x^2 on [1e-25, 0.03], within 3.5e-16 before rounding.
+HELPER real log_series_polynomial(real t) {
+    real sum = 0x1.2be07d1576947p-3;
+    sum = mad(sum, t, 0x1.39f340a262ac4p-3);
+    sum = mad(sum, t, 0x1.74630b29b3a19p-3);
+    sum = mad(sum, t, 0x1.c71c61b2ab36ep-3);
+    sum = mad(sum, t, 0x1.2492492ee4327p-2);
+    sum = mad(sum, t, 0x1.9999999994a3bp-2);
+    sum = mad(sum, t, 0x1.5555555555558p-1);
     return sum;
 }
 
@@ -273,6 +324,19 @@ HELPER real sin_polynomial(real t) {
     sum = mad(sum, t, -0x1.a01a019e43442p-13);
     sum = mad(sum, t, 0x1.1111111110a9dp-7);
     sum = mad(sum, t, -0x1.5555555555554p-3);
+    return sum;
+}
+
+// (sin(x) - x) / x^3 for t = x^2 on [1e-25, 2.52], within 4.0e-19 before rounding.
+HELPER real broad_sin_polynomial(real t) {
+    real sum = 0x1.89667d71e4af5p-49;
+    sum = mad(sum, t, -0x1.ae4f41eea03fep-41);
+    sum = mad(sum, t, 0x1.6123fb23a095dp-33);
+    sum = mad(sum, t, -0x1.ae64558e74391p-26);
+    sum = mad(sum, t, 0x1.71de3a5437ab8p-19);
+    sum = mad(sum, t, -0x1.a01a01a0187ccp-13);
+    sum = mad(sum, t, 0x1.1111111111105p-7);
+    sum = mad(sum, t, -0x1.5555555555555p-3);
     return sum;
 }
 
@@ -343,20 +407,29 @@ HELPER real atanh_polynomial(real t) {
     return sum;
 }
 
-// erf(x) / x for t = x^2 on [1e-25, 1], within 7.4e-18 before rounding.
-HELPER real erf_polynomial(real t) {
-    real sum = -0x1.ac9585a44fe29p-31;
-    sum = mad(sum, t, 0x1.d76af6ca49787p-27);
-    sum = mad(sum, t, -0x1.5c131500d3f88p-23);
-    sum = mad(sum, t, 0x1.b981d78881a5dp-20);
-    sum = mad(sum, t, -0x1.f4ca838adb73bp-17);
-    sum = mad(sum, t, 0x1.f9a2be4f731a1p-14);
-    sum = mad(sum, t, -0x1.c02db0665e53dp-11);
-    sum = mad(sum, t, 0x1.565bccfa44156p-8);
-    sum = mad(sum, t, -0x1.b82ce31203772p-6);
-    sum = mad(sum, t, 0x1.ce2f21a040f66p-4);
-    sum = mad(sum, t, -0x1.812746b0379c1p-2);
-    sum = mad(sum, t, 0x1.20dd750429b6dp+0);
+// ln(erfc(t)) / t on [0, 6], within 3.4e-16 once weighted.
+HELPER real log_erfc_polynomial(real t) {
+    real sum = 0x1.10a920d6152fp-43;
+    sum = mad(sum, t, -0x1.72dfd12283699p-38);
+    sum = mad(sum, t, 0x1.d4e3f33e44568p-34);
+    sum = mad(sum, t, -0x1.6dcc88d929f9cp-30);
+    sum = mad(sum, t, 0x1.89dbb8a23de15p-27);
+    sum = mad(sum, t, -0x1.354ba7574836cp-24);
+    sum = mad(sum, t, 0x1.6b5787087047bp-22);
+    sum = mad(sum, t, -0x1.3eaf720c0654ep-20);
+    sum = mad(sum, t, 0x1.8dbb60e9949a8p-19);
+    sum = mad(sum, t, -0x1.1c4dbfcee63cbp-18);
+    sum = mad(sum, t, -0x1.1e66ef12fadecp-19);
+    sum = mad(sum, t, 0x1.e37b9a6ef006p-16);
+    sum = mad(sum, t, -0x1.0c69e593c7412p-14);
+    sum = mad(sum, t, -0x1.b59ef8d0cc36dp-16);
+    sum = mad(sum, t, 0x1.356dace494cd5p-11);
+    sum = mad(sum, t, -0x1.bca760144fb18p-10);
+    sum = mad(sum, t, 0x1.b6b78e6f648a3p-13);
+    sum = mad(sum, t, 0x1.3966856753b58p-6);
+    sum = mad(sum, t, -0x1.a4f4e2a131179p-4);
+    sum = mad(sum, t, -0x1.45f306dc9cd3p-1);
+    sum = mad(sum, t, -0x1.20dd750429b6bp+0);
     return sum;
 }
 
@@ -388,6 +461,30 @@ HELPER real erfc_polynomial(real t) {
     sum = mad(sum, t, 0x1.1e2deea6b1179p-2);
     sum = mad(sum, t, -0x1.5fd386754effap-1);
     sum = mad(sum, t, 0x1.058671b52c776p+0);
+    return sum;
+}
+
+// ln(gamma(2 + t)) / t on [-0.5, 0.501], within 6.1e-19 before rounding.
+HELPER real lgamma_polynomial(real t) {
+    real sum = -0x1.1abcda462e9cep-23;
+    sum = mad(sum, t, 0x1.2b6ba01f093a2p-22);
+    sum = mad(sum, t, -0x1.d10a1af6c9987p-22);
+    sum = mad(sum, t, 0x1.ede31b67b109dp-21);
+    sum = mad(sum, t, -0x1.124b32b204cd4p-19);
+    sum = mad(sum, t, 0x1.264177eb9ac4fp-18);
+    sum = mad(sum, t, -0x1.3cb67952ff439p-17);
+    sum = mad(sum, t, 0x1.5806cc15e5acap-16);
+    sum = mad(sum, t, -0x1.78de814681448p-15);
+    sum = mad(sum, t, 0x1.a127dd7ca1db3p-14);
+    sum = mad(sum, t, -0x1.d3fd4bf2c70a6p-13);
+    sum = mad(sum, t, 0x1.0b36af335e637p-11);
+    sum = mad(sum, t, -0x1.38ac5c2c7265fp-10);
+    sum = mad(sum, t, 0x1.7add6eae5d5ecp-9);
+    sum = mad(sum, t, -0x1.e404fc218f039p-8);
+    sum = mad(sum, t, 0x1.51322ac7d7fc3p-6);
+    sum = mad(sum, t, -0x1.13e001a557607p-4);
+    sum = mad(sum, t, 0x1.4a34cc4a60fa7p-2);
+    sum = mad(sum, t, 0x1.b0ee6072093cep-2);
     return sum;
 }
 

@@ -14,10 +14,8 @@ BUILTIN real floor(real x) { return CLANG_BUILTIN(floor)(x); }
 BUILTIN real ceil(real x) { return CLANG_BUILTIN(ceil)(x); }
 BUILTIN real rint(real x) { return CLANG_BUILTIN(rint)(x); }
 
-BUILTIN real round(real x) {
-    real whole = trunc(x);
-    return fabs(x - whole) >= 0.5f ? whole + copysign(1.0f, x) : whole;
-}
+// Adding a half itself would take the number just below a half up to 1.
+BUILTIN real round(real x) { return trunc(x + copysign(0.5f - 0.25f * EPSILON, x)); }
 
 BUILTIN real fdim(real x, real y) { return x <= y ? 0.0f : x - y; }
 
@@ -50,11 +48,10 @@ BUILTIN int ilogb(real x) {
 
 BUILTIN real logb(real x) { return has_exponent(x) ? ilogb(x) : is_zero(x) ? -INFINITY : fabs(x); }
 
+// Only the last product can round, unless the result is zero or infinite anyway.
 BUILTIN real ldexp(real x, int n) {
-    int exponent;
-    real m = copysign(significand(x, &exponent), x);
-    exponent += clamp(n, -2 * BEYOND_RANGE, 2 * BEYOND_RANGE);
-    return has_exponent(x) ? scale(m, clamp(exponent, -BEYOND_RANGE, BEYOND_RANGE)) : x;
+    int last = clamp(n, 1 - BIAS, BIAS), first = clamp(n - last, 2 - 2 * BIAS, 2 * BIAS);
+    return scale(x, first) * power_of_two(last);
 }
 
 // How many bits of a quotient one step finds, to within little more than half of the last.
@@ -108,6 +105,10 @@ BUILTIN real remainder(real x, real y) {
         return rest; \
     } \
     BUILTIN real frexp(real x, SPACE int *exponent) { \
+        if (!RARELY(is_outside(fabs(x), LEAST_NORMAL, INFINITY))) { \
+            *exponent = (int)(head(fabs(x)) - head(0.5f)) >> EXPONENT_SHIFT; \
+            return with_head(x, head(x) - (*exponent << EXPONENT_SHIFT)); \
+        } \
         int power; \
         real m = significand(x, &power); \
         *exponent = has_exponent(x) ? power + 1 : 0; \
@@ -120,6 +121,7 @@ BUILTIN real remainder(real x, real y) {
     BUILTIN real fract(real x, SPACE real *whole) { \
         *whole = floor(x); \
         real rest = x - floor(x), below_one = 1.0f - 0.5f * EPSILON; \
-        return x == 0.0f || isinf(x) ? copysign(0.0f, x) : rest >= 1.0f ? below_one : rest; \
+        bool is_zero_or_infinite = x + x == x; \
+        return is_zero_or_infinite ? copysign(0.0f, x) : rest >= 1.0f ? below_one : rest; \
     }
 EACH_WRITABLE_SPACE(WITH_SECOND_RESULT)

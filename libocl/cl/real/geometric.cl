@@ -1,4 +1,4 @@
-// Geometric functions. Lengths scale their vector first, so that no square overflows or underflows.
+// Geometric functions. A vector whose square would overflow or underflow is scaled first.
 
 #include "math.h"
 
@@ -21,10 +21,14 @@ BUILTIN REAL_N(4) cross(REAL_N(4) a, REAL_N(4) b) { return (REAL_N(4))(cross(a.x
         return largest; \
     } \
     BUILTIN real length(REAL_N(N) v) { \
+        if (!RARELY(is_outside(dot(v, v), LEAST_SQUARE, INFINITY))) \
+            return root(dot(v, v)); \
         real factor = moderator(largest_magnitude(v)); \
         return root(dot(v * factor, v * factor)) * invert_power_of_two(factor); \
     } \
     BUILTIN REAL_N(N) normalize(REAL_N(N) v) { \
+        if (!RARELY(is_outside(dot(v, v), LEAST_SQUARE, INFINITY))) \
+            return v * rsqrt(dot(v, v)); \
         real largest = largest_magnitude(v); \
         REAL_N(N) u = v * moderator(largest); \
         if (largest == INFINITY) \

@@ -23,10 +23,22 @@ HELPER real limit(real x, real low, real high) { return x < low ? low : x > high
 
 HELPER real power_of_two(int n) { return with_head(0.0f, (n + BIAS) << EXPONENT_SHIFT); }
 
+// Whether x is outside [low, high), or NaN. The bounds are positive, and only their heads count.
+HELPER bool is_outside(real x, real low, real high) {
+    return head(x) - head(low) >= head(high) - head(low);
+}
+
+// Below this, the odd functions whose slope at 0 is 1 round to their argument.
+#define TINY power_of_two(-DIGITS / 2 - 1)
+
+// A sum of squares that is above this has lost nothing to underflow.
+#define LEAST_SQUARE (LEAST_NORMAL / EPSILON / EPSILON)
+
 // Any number near 1 becomes infinite or zero when scaled up or down by this many powers of two.
 #define BEYOND_RANGE (BIAS + 2 * DIGITS)
 
-// x 2^n, rounded once, for x near 1 and |n| no more than a little over BEYOND_RANGE.
+// x 2^n, rounded once, for x near 1 and |n| no more than a little over BEYOND_RANGE. For any
+// other x and |n| up to twice BIAS, it may round twice if the result is denormal.
 HELPER real scale(real x, int n) { return x * power_of_two(n >> 1) * power_of_two(n - (n >> 1)); }
 
 #define LEADING_ONE ((Bits)1 << (DIGITS - 1))
@@ -75,24 +87,73 @@ HELPER Wide wide_product(Wide a, Wide b) {
     return (Wide){product.high, mad(a.high, b.low, product.low)};
 }
 
-// 2^(x factor + bias), where the power is within the range of `scale`.
-HELPER real exp2_of_product(real x, Wide factor, int bias) {
-    real sum = mad(x, factor.high, ROUNDER);
-    real fraction = mad(x, factor.low, residual(x, factor.high, ROUNDER - sum));
-    return scale(mad(fraction, exp2_polynomial(fraction), 1.0f), rounded_integer(sum) + bias);
+#if REAL_BITS == 32
+// 2^(whole + fraction) on a chip with proven math. The instruction supplies overflow, underflow and
+// NaN. In those cases the fraction may be anything: the polynomial has no root, and is capped.
+HELPER float exp2_of_parts(float whole, float fraction) {
+    float power = mad(fraction, exp2_unit_polynomial(fraction), 1.0f);
+    return __builtin_fminf(power, 4.0f) * __gen_exp2(whole);
+}
+#endif
+
+// 2^(x factor - halvings). If the product is out of range, the factor's low part may be anything.
+HELPER real exp2_of_product(real x, Wide factor, int halvings) {
+#if REAL_BITS == 32
+    if (__has_proven_math()) {
+        // A product that rounded up to a whole number could overflow too soon.
+        real whole = __builtin_floorf(x * (factor.high * (1.0f - EPSILON)));
+        real fraction = mad(x, factor.low, residual(x, factor.high, -whole));
+        return exp2_of_parts(whole - halvings, fraction);
+    }
+#endif
+    real sum = mad(x, factor.high, ROUNDER), whole = sum - ROUNDER;
+    real fraction = mad(x, factor.low, residual(x, factor.high, -whole));
+    real power = mad(fraction, exp2_polynomial(fraction), 1.0f);
+    int n = rounded_integer(sum) - halvings;
+    if (RARELY(!(fabs(whole) < BIAS - 2)))
+        return fabs(whole) < BEYOND_RANGE ? scale(power, n) : whole < 0 ? 0.0f : whole * INFINITY;
+    return with_head(power, head(power) + (n << EXPONENT_SHIFT));
 }
 
-// 2^x for any x. If its high part is out of range, its low part may be anything.
 HELPER real exp2_of_wide(Wide x) {
-    real high = limit(x.high, -BEYOND_RANGE, BEYOND_RANGE);
-    return exp2_of_product(1.0f, (Wide){high, fabs(x.high) < BEYOND_RANGE ? x.low : 0.0f}, 0);
+#if REAL_BITS == 32
+    if (__has_proven_math()) {
+        real whole = __builtin_floorf(x.high), fraction = (x.high - whole) + x.low;
+        // The low part may bring a power back from overflow.
+        bool is_at_edge = whole == BIAS + 1;
+        return exp2_of_parts(is_at_edge ? BIAS : whole, fraction) * (is_at_edge ? 2.0f : 1.0f);
+    }
+#endif
+    return exp2_of_product(1.0f, x, 0);
 }
 
-// The f in [sqrt(1/2) - 1, sqrt(2) - 1] for which a positive, finite x is (1 + f) 2^*exponent.
-HELPER real reduce_for_log(real x, int *exponent) {
-    bool is_denormal = x < LEAST_NORMAL;
-    x = is_denormal ? x * power_of_two(DIGITS) : x;
-    int shift = (int)(head(x) - head(ROOT_HALF_0)) >> EXPONENT_SHIFT;
-    *exponent = is_denormal ? shift - DIGITS : shift;
-    return with_head(x, head(x) - (shift << EXPONENT_SHIFT)) - 1.0f;
+// e^x - 1, for an x between -DIGITS and a little beyond overflow.
+HELPER real limited_expm1(real x) {
+    real sum = mad(x, LOG2_E_0, ROUNDER), n = sum - ROUNDER;
+    real r = mad(n, -LN_2_1, residual(n, -LN_2_0, x));
+    real reduced = mad(r * r, expm1_polynomial(r), r);
+    // 2^n itself may overflow.
+    real half_power = power_of_two(rounded_integer(sum) - 1);
+    return 2.0f * mad(half_power, reduced, half_power - 0.5f);
+}
+
+// The f in [sqrt(1/2) - 1, sqrt(2) - 1] for which a positive, normal x is (1 + f) 2^*exponent.
+HELPER real reduce_normal(real x, int *exponent) {
+    *exponent = (int)(head(x) - head(ROOT_HALF_0)) >> EXPONENT_SHIFT;
+    return with_head(x, head(x) - (*exponent << EXPONENT_SHIFT)) - 1.0f;
+}
+
+// The logarithm of zero, infinity, a negative number or NaN.
+HELPER real special_log(real x) { return x == 0.0f ? -INFINITY : x < 0.0f ? NAN : x; }
+
+// The same f for any x. It is always finite, and a special logarithm comes as the exponent.
+HELPER real reduce_for_log(real x, real *exponent) {
+    int shift;
+    real f = reduce_normal(x, &shift);
+    *exponent = shift;
+    if (RARELY(is_outside(x, LEAST_NORMAL, INFINITY))) {
+        f = reduce_normal(x * power_of_two(DIGITS), &shift);
+        *exponent = x > 0.0f && x < INFINITY ? shift - DIGITS : special_log(x);
+    }
+    return f;
 }

@@ -69,6 +69,25 @@ HELPER real residual(real a, real b, real c) {
 HELPER real root(real x) { return BY_TYPE(__gen_sqrt(x), __builtin_sqrt(x)); }
 HELPER real reciprocal(real x) { return BY_TYPE(__gen_reciprocal(x), 1.0f / x); }
 
+#if REAL_BITS == 64
+// Between the types by the head alone. That keeps 20 bits of a number that is positive, and normal
+// in both.
+#define REBIAS ((DBL_MAX_EXP - FLT_MAX_EXP) << EXPONENT_SHIFT)
+HELPER float roughly_single(double x) { return as_float((head(x) - REBIAS) << 3); }
+HELPER double roughly_double(float x) { return with_head(0.0, (as_uint(x) >> 3) + REBIAS); }
+#endif
+
+// The reciprocal of a positive number that is well within the range of `float`.
+HELPER real moderate_reciprocal(real x) {
+#if REAL_BITS == 32
+    return reciprocal(x);
+#else
+    real estimate = roughly_double(__gen_reciprocal(roughly_single(x)));
+    real error = mad(-x, estimate, 1.0);
+    return mad(mad(error, error, error), estimate, estimate);
+#endif
+}
+
 // a / b to little more than half an ulp, where b and 1 / b are normal and a / b is finite.
 HELPER real quotient(real a, real b) {
 #if REAL_BITS == 32

@@ -8,13 +8,22 @@
 HELPER real erfc_of_magnitude(real a) {
     a = a > ERFC_VANISHES ? ERFC_VANISHES : a;
     Wide square = wide_product((Wide){-a, 0.0f}, a);
-    real factor = quotient(erfc_polynomial(quotient(a - 2.0f, a + 2.0f)), a + 2.0f);
+    real inverse = moderate_reciprocal(a + 2.0f);
+    real factor = erfc_polynomial((a - 2.0f) * inverse) * inverse;
     return factor * exp2_of_wide(wide_product(square, WIDE(LOG2_E)));
 }
 
 BUILTIN real erf(real x) {
     real a = fabs(x);
-    return copysign(a < 1.0f ? a * erf_polynomial(a * a) : 1.0f - erfc_of_magnitude(a), x);
+#if REAL_BITS == 32
+    // Only the absolute error of the tail counts, and from 4 on it is too small to matter.
+    real tail = __gen_exp2(log2_erfc_polynomial(__builtin_fminf(a, 4.0f)));
+    real near = x * erf_polynomial(x * x);
+    return a >= 1.0f ? copysign(1.0f - tail, x) : near;
+#else
+    a = a > 6.0 ? 6.0 : a;
+    return copysign(limited_expm1(a * log_erfc_polynomial(a)), x);
+#endif
 }
 
 BUILTIN real erfc(real x) {
@@ -58,7 +67,23 @@ HELPER bool is_pole(real x) { return x <= 0.0f && is_whole(x); }
 // Up to here, gamma and its reciprocal are far from overflow. Beyond, lgamma is far from zero.
 #define GAMMA_MODERATE BY_TYPE(15.0f, 32.0)
 
+// For x = n + f, with a whole n >= 0 and |f| <= 1/2, this is the product that takes gamma(2 + f) to
+// gamma(x), or if n < 2 that takes it back. Each factor is exact, but for 1 + f where n is 0.
+HELPER real steps_from_two(real n, real f) {
+    real product = n > 1.0f ? 1.0f : n == 1.0f ? 1.0f + f : mad(f, f, f);
+#pragma nounroll
+    for (real k = 2.0f; k < n; k++)
+        product *= f + k;
+    return product;
+}
+
 BUILTIN real tgamma(real x) {
+    // Here the steps round at most twelve times, which 16 ulp have room for.
+    if (x >= EPSILON && x < 14.5f) {
+        real n = CLANG_BUILTIN(rint)(x), f = x - n;
+        real near_two = exp(f * lgamma_polynomial(f)), steps = steps_from_two(n, f);
+        return n < 2.0f ? quotient(near_two, steps) : near_two * steps;
+    }
     if (fabs(x) < EPSILON)
         return reciprocal(x) - EULER_0;
     real n = CLANG_BUILTIN(rint)(x), f = x - n;
@@ -70,6 +95,10 @@ BUILTIN real tgamma(real x) {
 }
 
 BUILTIN real lgamma(real x) {
+    if (x >= EPSILON && x < GAMMA_MODERATE) {
+        real n = CLANG_BUILTIN(rint)(x), f = x - n, steps = log(steps_from_two(n, f));
+        return mad(f, lgamma_polynomial(f), n < 2.0f ? -steps : steps);
+    }
     real a = fabs(x);
     if (is_pole(x) || isinf(x))
         return INFINITY;

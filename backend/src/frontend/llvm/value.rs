@@ -179,6 +179,11 @@ impl<'m> Value<'m> {
         fn set_callee(raw: LLVMIsACallInst, function: Self) -> () {
             LLVMSetOperand(raw, LLVMGetNumOperands(raw) as u32 - 1, function.0)
         }
+        /// Gives the users of a call that returns an integer this constant instead.
+        fn replace_result(raw: LLVMIsACallInst, constant: u64) -> () {
+            assert!(LLVMGetTypeKind(LLVMTypeOf(raw)) == LLVMTypeKind::LLVMIntegerTypeKind);
+            LLVMReplaceAllUsesWith(raw, LLVMConstInt(LLVMTypeOf(raw), constant, 0))
+        }
         fn initializer(raw: LLVMIsAGlobalVariable) -> Option<Self> { Self::from_raw(LLVMGetInitializer(raw)) }
         /// The type of what a variable holds.
         fn stored_type(raw: LLVMIsAGlobalVariable | LLVMIsAAllocaInst) -> Ty<'m> {

@@ -1,5 +1,6 @@
 //! Tests that compile OpenCL C, and run the IR in the interpreter.
 
+mod built_ins;
 mod diagnostics;
 mod float_modes;
 mod lowering;
