@@ -20,6 +20,9 @@ const BASE_HEADER_NAME: &str = "cruller/opencl-c-base.h";
 
 /// The functions that clang does not know.
 const INTEL_HEADER: &[u8] = include_bytes!("intel.h");
+const INTEL_HEADER_NAME: &str = "cruller/intel.h";
+/// Starts the name of each of them.
+const INTEL_PREFIX: &str = "intel_sub_group_";
 const PRELUDE_NAME: &str = "cruller/prelude.h";
 
 /// Sources of OpenCL C 1.2, such as the CTS's for SPIR, use this, which clang no longer declares.
@@ -106,7 +109,7 @@ unsafe extern "C" fn builtin_macro(state: &mut State, name: *const u8, length: u
 }
 
 /// What comes before every source. Clang defines, and takes a pragma for, only some of the names.
-fn prelude(chip: Chip) -> Vec<u8> {
+fn prelude(chip: Chip) -> String {
     let extension = |name| {
         format!(
             "#define {name} 1\n#pragma OPENCL EXTENSION {name} : begin\n#pragma OPENCL EXTENSION {name} : end\n"
@@ -115,22 +118,27 @@ fn prelude(chip: Chip) -> Vec<u8> {
     let extensions: String = language::extensions(chip).map(extension).collect();
     let features: String =
         language::features(chip).map(|name| format!("#define {name} 1\n")).collect();
-    let text = format!(
+    format!(
         "#pragma clang system_header\n{extensions}#if __OPENCL_C_VERSION__ >= 300\n{features}#endif\n\
          #include <{BASE_HEADER_NAME}>\n{FORMER_NAMES}"
-    );
-    [text.as_bytes(), INTEL_HEADER].concat()
+    )
 }
 
-fn arguments(source: &Source, chip: Chip, options: &Options) -> Result<Vec<CString>, Error> {
+fn arguments(
+    source: &Source,
+    chip: Chip,
+    options: &Options,
+    preludes: &[&str],
+) -> Result<Vec<CString>, Error> {
     let offered = language::extensions(chip).chain(language::features(chip));
     let offered =
         format!("-cl-ext=-all{}", offered.map(|name| format!(",+{name}")).collect::<String>());
-    let prelude = format!("{EMBEDDED}/{PRELUDE_NAME}");
+    let preludes: Vec<_> = preludes.iter().map(|name| format!("{EMBEDDED}/{name}")).collect();
+    let includes: Vec<_> = preludes.iter().flat_map(|path| ["-include", path]).collect();
     let beside_source = Path::new(".").join(&source.name).with_file_name("");
     // Embedded headers come first, for both forms of `#include`.
     let search = ["-iquote", EMBEDDED, "-I", EMBEDDED, "-iquote"];
-    let ours = [FIXED_ARGUMENTS, &[&offered, "-include", &prelude], &search].concat();
+    let ours = [FIXED_ARGUMENTS, &[&offered], &includes, &search].concat();
     let ours = ours.into_iter().map(str::as_bytes).chain([beside_source.as_os_str().as_bytes()]);
     let all = ours.chain(options.clang_arguments.iter().map(Vec::as_slice));
     Ok(all.map(CString::new).collect::<Result<_, _>>()?)
@@ -155,25 +163,17 @@ fn tidy(source: &[u8]) -> Vec<u8> {
     text
 }
 
-pub fn compile<'c>(
+fn run<'c>(
     context: &'c Context,
-    source: &Source,
-    request: &Request,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<Module<'c>, Error> {
-    let (arguments, name) =
-        (arguments(source, request.chip, options)?, CString::new(&*source.name)?);
+    arguments: &[CString],
+    name: &CStr,
+    text: &[u8],
+    state: &mut State,
+) -> Option<Module<'c>> {
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    let text = tidy(&source.text);
-    let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
-    let prelude = prelude(request.chip);
-    let ours = [(BASE_HEADER_NAME.as_ref(), BASE_HEADER), (PRELUDE_NAME.as_ref(), &prelude[..])];
-    let headers = ours.into_iter().chain(headers);
-    let mut state = State { files: Files::new(request.directory.as_ref(), headers), notes };
-    let host = Host { state: &raw mut state, look, log, builtin_macro };
+    let host = Host { state, look, log, builtin_macro };
     // SAFETY: every pointer outlives the call, which gives us a new module of this context or null.
-    let module = unsafe {
+    unsafe {
         context.adopt(cruller_clang(
             context.as_raw(),
             pointers.as_ptr(),
@@ -183,7 +183,47 @@ pub fn compile<'c>(
             text.len(),
             (&raw const host).cast(),
         ))
+    }
+}
+
+/// Whether a compilation without Intel's functions met one: in a header, say, or pasted together.
+fn met_intel_function(module: Option<&Module>, log: &str) -> bool {
+    log.contains(INTEL_PREFIX)
+        || module.is_some_and(|it| it.functions().any(|it| it.name().contains(INTEL_PREFIX)))
+}
+
+pub fn compile<'c>(
+    context: &'c Context,
+    source: &Source,
+    request: &Request,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Module<'c>, Error> {
+    let (name, text) = (CString::new(&*source.name)?, tidy(&source.text));
+    let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
+    let prelude = prelude(request.chip);
+    let ours = [
+        (BASE_HEADER_NAME.as_ref(), BASE_HEADER),
+        (INTEL_HEADER_NAME.as_ref(), INTEL_HEADER),
+        (PRELUDE_NAME.as_ref(), prelude.as_bytes()),
+    ];
+    let headers = ours.into_iter().chain(headers);
+    let mut state = State { files: Files::new(request.directory.as_ref(), headers), notes };
+    let attempt = |preludes: &[&str], state: &mut State| {
+        let arguments = arguments(source, request.chip, options, preludes)?;
+        Ok::<_, Error>(run(context, &arguments, &name, &text, state))
     };
+    // Declaring Intel's functions takes longer than compiling a small kernel, and few call them.
+    let mut needs_intel = String::from_utf8_lossy(&text).contains(INTEL_PREFIX);
+    let (mut module, log_start) = (None, state.notes.log.len());
+    if !needs_intel {
+        module = attempt(&[PRELUDE_NAME], &mut state)?;
+        needs_intel = met_intel_function(module.as_ref(), &state.notes.log[log_start..]);
+    }
+    if needs_intel {
+        state.notes.log.truncate(log_start);
+        module = attempt(&[PRELUDE_NAME, INTEL_HEADER_NAME], &mut state)?;
+    }
     let State { files, notes } = state;
     notes.files = files.observations;
     notes.is_unrepeatable |=

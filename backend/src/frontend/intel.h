@@ -1,5 +1,7 @@
 // The functions of Intel's sub-group extensions.
 
+#pragma clang system_header
+
 #define __FUNCTION __attribute__((overloadable, convergent))
 #define __WIDTHS(F, T) F(T) F(T##2) F(T##3) F(T##4) F(T##8) F(T##16)
 
