@@ -5,6 +5,7 @@ mod error;
 mod frontend;
 pub mod ir;
 mod kernel;
+mod laps;
 mod machine;
 pub mod passes;
 pub mod process;

@@ -1,5 +1,6 @@
 //! `cruller-compiler`, the process that keeps LLVM out of applications.
 
+use std::any::Any;
 use std::ffi::{CStr, OsString, c_char};
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -7,7 +8,7 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 use std::sync::{LazyLock, OnceLock};
-use std::{env, fs, thread};
+use std::{env, fs, panic, thread};
 
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Basis, Identity, Job, Refusal, Reply, Request, Source};
@@ -16,6 +17,7 @@ use cruller_gen::program::binary::{Binary, Contents};
 use crate::frontend::{self, Notes, Options, Output};
 
 const USAGE: &str = "usage: cruller-compiler [--print-ir|--print-llvm FILE [BUILD_OPTIONS]]
+       cruller-compiler --time-stages CHIP COUNT FILE
 Without arguments, it serves the driver's requests on standard input and output.";
 
 /// Clang recurses as deep as the source nests. Only the pages that it touches cost anything.
@@ -57,6 +59,7 @@ fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
         Output::Object(bitcode) => Contents::Object(bitcode),
         Output::Library(bitcode) => Contents::Library(bitcode),
     };
+    notes.laps.end("back end");
     let inherited = matches!(request.job, Job::Link { describes_arguments: true, .. });
     Ok(Binary { chip, describes_arguments: options.describes_arguments || inherited, contents })
 }
@@ -64,7 +67,7 @@ fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
 pub(crate) fn build(request: &Request) -> Reply {
     let mut notes = Notes::default();
     let outcome = make(request, &mut notes);
-    let Notes { log, files, is_unrepeatable } = notes;
+    let Notes { log, files, is_unrepeatable, .. } = notes;
     match outcome {
         Ok(binary) => {
             let compiler = IDENTITY.filter(|_| !is_unrepeatable);
@@ -103,10 +106,14 @@ pub(crate) fn guarded<T: Send>(job: impl FnOnce() -> T + Send) -> io::Result<Res
             .spawn_scoped(scope, job)
             .map(|thread| thread.join())
     })?;
-    Ok(outcome.map_err(|panic| match panic.downcast::<String>() {
+    Ok(outcome.map_err(message_of))
+}
+
+fn message_of(panic: Box<dyn Any + Send>) -> String {
+    match panic.downcast::<String>() {
         Ok(message) => *message,
         Err(panic) => panic.downcast_ref::<&str>().copied().unwrap_or("panic").to_owned(),
-    }))
+    }
 }
 
 fn serve() -> io::Result<()> {
@@ -123,27 +130,56 @@ fn serve() -> io::Result<()> {
     frontend::on_fatal_error(report_fatal_error);
     // Now, while the libraries on the disk are those that were loaded.
     LazyLock::force(&IDENTITY);
+    // One thread serves every request, so that its stack's pages are faulted in once.
+    guarded(|| answer_requests(&input, output))?.map_err(io::Error::other)?
+}
+
+fn answer_requests(input: &File, output: &File) -> io::Result<()> {
     loop {
-        let request = match compiler::receive(&input) {
+        let request = match compiler::receive(input) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
             request => request?,
         };
-        let reply = guarded(|| build(&request))?.unwrap_or_else(|message| internal_error(&message));
-        compiler::send(output, &reply)?;
+        let reply = panic::catch_unwind(|| build(&request));
+        compiler::send(output, &reply.unwrap_or_else(|panic| internal_error(&message_of(panic))))?;
     }
+}
+
+fn request_to_build(chip: Chip, file: &OsString, options: &[OsString]) -> io::Result<Request> {
+    Ok(Request {
+        chip,
+        simd: None,
+        job: Job::Build(Source::of_file(file.to_string_lossy(), fs::read(file)?)),
+        options: options.join(" ".as_ref()).as_bytes().to_vec(),
+        directory: env::current_dir()?.into(),
+    })
+}
+
+/// Prints the seconds of each stage of `count` builds, after one that warms the process.
+fn time_stages(chip: &OsString, count: &OsString, file: &OsString) -> io::Result<()> {
+    let chip = chip.to_string_lossy().parse::<Chip>().map_err(|_| io::Error::other(USAGE))?;
+    let count: u64 = count.to_string_lossy().parse().map_err(|_| io::Error::other(USAGE))?;
+    let request = request_to_build(chip, file, &[])?;
+    let build_all = || {
+        let mut text = String::new();
+        for turn in 0..=count {
+            let mut notes = Notes::default();
+            make(&request, &mut notes).map_err(|error| format!("{}{error}", notes.log))?;
+            for (stage, time) in notes.laps.ended.iter().filter(|_| turn > 0) {
+                text += &format!("{stage}: {}\n", time.as_secs_f64());
+            }
+        }
+        Ok(text)
+    };
+    let text = guarded(build_all)?.and_then(|outcome| outcome).map_err(io::Error::other)?;
+    io::Write::write_all(&mut io::stdout(), text.as_bytes())
 }
 
 type Printer = fn(&Request, &Options, &mut Notes) -> Result<String, frontend::Error>;
 
 fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<()> {
-    let request = Request {
-        // The front end differs only for chips that flush denormals.
-        chip: Chip::Skl,
-        simd: None,
-        job: Job::Build(Source::of_file(file.to_string_lossy(), fs::read(file)?)),
-        options: options.join(" ".as_ref()).as_bytes().to_vec(),
-        directory: env::current_dir()?.into(),
-    };
+    // The front end differs only for Gen7.
+    let request = request_to_build(Chip::Skl, file, options)?;
     let (options, mut notes) = (Options::of(&request).map_err(io::Error::other)?, Notes::default());
     let text = guarded(|| printer(&request, &options, &mut notes))?;
     eprint!("{}", notes.log);
@@ -164,6 +200,7 @@ pub fn main() -> ExitCode {
         [flag, file, options @ ..] if flag == "--print-llvm" => {
             print(frontend::llvm_assembly, file, options)
         }
+        [flag, chip, count, file] if flag == "--time-stages" => time_stages(chip, count, file),
         _ => Err(io::Error::other(USAGE)),
     };
     outcome

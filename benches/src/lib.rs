@@ -117,7 +117,7 @@ enum Suite {
     #[command(hide = true)]
     Build { options: String, files: Vec<PathBuf> },
     #[command(hide = true)]
-    Criterion,
+    Criterion { chip: String },
     #[command(hide = true)]
     Peaks,
     #[command(hide = true)]
@@ -147,7 +147,7 @@ fn run(suite: Suite) -> Result<bool> {
         Suite::TransferFigures => child::answer(&transfers::measure()?),
         Suite::HostFigures => child::answer(&host::measure()?),
         Suite::Build { options, files } => builds::build(&options, &files).map(|()| true),
-        Suite::Criterion => stages::measure().map(|()| true),
+        Suite::Criterion { chip } => stages::measure(&chip).map(|()| true),
         Suite::Peaks => child::answer(&calibration::measure()?),
         Suite::Sgemm { rows, runs } => child::answer(&speed::measure(rows, runs)?),
     }

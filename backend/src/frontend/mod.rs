@@ -19,6 +19,7 @@ mod tests;
 use std::ffi::CStr;
 
 use crate::ir;
+use crate::laps::Laps;
 use cruller_gen::compiler::files::Observation;
 use cruller_gen::compiler::{Job, Language, Request};
 
@@ -73,6 +74,7 @@ pub struct Notes {
     pub files: Vec<Observation>,
     /// Whether the source read the clock, or something that cannot be read twice.
     pub is_unrepeatable: bool,
+    pub laps: Laps,
 }
 
 pub enum Output {
@@ -121,6 +123,7 @@ fn optimised<'c>(
 ) -> Result<llvm::Module<'c>, Error> {
     llvm::set_options(UNROLLING);
     let mut module = gather(context, request, options, notes)?;
+    notes.laps.end("front end");
     link::keep_only_kernels(&mut module)?;
     float_modes::agree_on_denormals(&module, request.chip);
     let math_functions = hoisting::math_functions(&module);
@@ -128,11 +131,13 @@ fn optimised<'c>(
     intermediate::check_calls(&module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);
+    notes.laps.end("built-ins");
     module.run_passes(BEFORE_INLINING)?;
     hoisting::hoist(&mut module, &math_functions)?;
     inlining::inline(&mut module)?;
     module.run_passes(AFTER_INLINING)?;
     link::check_defined(&module)?;
+    notes.laps.end("optimiser");
     Ok(module)
 }
 
@@ -141,6 +146,7 @@ pub fn ir(request: &Request, options: &Options, notes: &mut Notes) -> Result<ir:
     let context = llvm::Context::new();
     let module = lower::lower(&optimised(&context, request, options, notes)?, request.chip)?;
     module.functions.iter().try_for_each(ir::Function::verify)?;
+    notes.laps.end("lowering");
     Ok(module)
 }
 
