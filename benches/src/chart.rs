@@ -26,7 +26,7 @@ const PANEL_MARGINS: u32 = 70;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
-/// One half of the corpus.
+/// One set of the corpus.
 pub struct Panel {
     title: String,
     /// A kernel, and its ratio on each chip that ran it, by the chip's position.

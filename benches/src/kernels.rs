@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use crate::chart::{self, Panel};
-use crate::corpus::{FAMILIES, Family, Half, opengl};
+use crate::corpus::{Family, Set, opengl};
 use crate::cost::{STATS_FILE, Verdict};
 use crate::peer_cache::PeerCache;
 use crate::table::Table;
@@ -21,9 +21,9 @@ pub struct Selection {
     /// Run only this kernel; may be repeated
     #[arg(long = "kernel", value_name = "NAME")]
     kernels: Vec<String>,
-    /// Run only this half of the corpus
+    /// Run only this set of the corpus
     #[arg(long)]
-    half: Option<Half>,
+    set: Option<Set>,
     /// Scale the model's latencies of global memory
     #[arg(long, value_name = "N", default_value_t = 100)]
     latency_percent: u32,
@@ -67,35 +67,33 @@ fn run_on_intel(
 }
 
 impl Selection {
-    fn of(&self, family: &Family, half: Half) -> Vec<&'static str> {
+    fn of(&self, family: &Family, set: Set) -> Vec<&'static str> {
         let is_named = |name| self.kernels.is_empty() || self.kernels.iter().any(|k| k == name);
-        let is_chosen = |&(name, its_half): &(&'static str, Half)| {
-            its_half == half && self.half.is_none_or(|only| only == half) && is_named(name)
-        };
-        family.kernels().filter(is_chosen).map(|(name, _)| name).collect()
+        let is_in_set = self.set.is_none_or(|only| only == set);
+        family.kernels().filter(|&name| is_in_set && is_named(name)).collect()
     }
 }
 
 pub fn report(selection: &Selection) -> Result<bool> {
-    let halves = [(Half::Tuning, "tuning"), (Half::HeldOut, "held-out")];
-    let chosen = |half| FAMILIES.iter().flat_map(move |family| selection.of(family, half));
-    let all: Vec<_> = halves.iter().flat_map(|&(half, _)| chosen(half)).collect();
+    let sets = [(Set::Tuning, "tuning"), (Set::HeldOut, "held-out")];
+    let chosen = |set: Set| set.families().iter().flat_map(move |family| selection.of(family, set));
+    let all: Vec<_> = sets.iter().flat_map(|&(set, _)| chosen(set)).collect();
     if let Some(name) = selection.kernels.iter().find(|name| !all.contains(&name.as_str())) {
         return Err(format!("the chosen part of the corpus has no kernel {name}").into());
     }
     let (cache, latency) = (PeerCache::open()?, selection.latency_percent.to_string());
     let mut all_met = true;
-    let mut panels = halves.map(|(_, label)| Panel::new(format!("The {label} half")));
+    let mut panels = sets.map(|(_, label)| Panel::new(format!("The {label} set")));
     for (position, chip) in selection.chips.iter().enumerate() {
         let options = ["--sim", chip, "--latency-percent", &latency];
-        for ((half, label), panel) in halves.into_iter().zip(&mut panels) {
-            if chosen(half).next().is_none() {
+        for ((set, label), panel) in sets.into_iter().zip(&mut panels) {
+            if chosen(set).next().is_none() {
                 continue;
             }
-            let title = format!("The {label} half on {chip}, with {latency}% latency");
+            let title = format!("The {label} set on {chip}, with {latency}% latency");
             let mut table = Table::new(&title, "Intel's driver");
-            for family in FAMILIES {
-                let kernels = selection.of(family, half);
+            for family in set.families() {
+                let kernels = selection.of(family, set);
                 let theirs = run_on_intel(&cache, &options, family, &kernels)?;
                 for ((name, ours), theirs) in
                     kernels.iter().zip(run(&options, "corpus", &kernels)).zip(theirs)

@@ -17,7 +17,20 @@ type Case = (&'static str, fn(&Trial) -> Result);
 /// Names each function after its kernel.
 macro_rules! cases {
     ($($kernel:ident),*) => {
-        pub const CASES: &[super::Case] = &[$((stringify!($kernel), $kernel)),*];
+        pub const CASES: &[crate::corpus::Case] = &[$((stringify!($kernel), $kernel)),*];
+    };
+}
+
+/// Lists modules that lie beside the caller, with their sources in a folder of `kernels`.
+macro_rules! families {
+    ($folder:literal: $($name:ident),*) => {
+        &[$(crate::corpus::Family {
+            source: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"), "/kernels/", $folder, "/", stringify!($name), ".cl"
+            )),
+            host_source: include_str!(concat!(stringify!($name), ".rs")),
+            cases: $name::CASES,
+        }),*]
     };
 }
 
@@ -26,6 +39,7 @@ mod divergent;
 mod doubles;
 mod fft;
 mod hashes;
+mod held_out;
 mod math;
 mod pixels;
 mod reductions;
@@ -40,28 +54,30 @@ pub struct Family {
     cases: &'static [Case],
 }
 
-macro_rules! families {
-    ($($name:ident),*) => {
-        &[$(Family {
-            source: include_str!(concat!("../../kernels/corpus/", stringify!($name), ".cl")),
-            host_source: include_str!(concat!(stringify!($name), ".rs")),
-            cases: $name::CASES,
-        }),*]
-    };
-}
-
-pub const FAMILIES: &[Family] =
-    families![dense, sparse, fft, stencils, reductions, hashes, math, pixels, divergent, doubles];
+const TUNING: &[Family] = families!["corpus":
+    dense, sparse, fft, stencils, reductions, hashes, math, pixels, divergent, doubles
+];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Half {
+pub enum Set {
+    /// The kernels whose code is studied to improve the compiler
     Tuning,
+    /// Those that are only measured
     HeldOut,
 }
 
+impl Set {
+    pub fn families(self) -> &'static [Family] {
+        match self {
+            Self::Tuning => TUNING,
+            Self::HeldOut => held_out::FAMILIES,
+        }
+    }
+}
+
 impl Family {
-    pub fn kernels(&self) -> impl Iterator<Item = (&'static str, Half)> {
-        self.cases.iter().map(|case| case.0).zip([Half::Tuning, Half::HeldOut].into_iter().cycle())
+    pub fn kernels(&self) -> impl Iterator<Item = &'static str> {
+        self.cases.iter().map(|case| case.0)
     }
 
     /// All the text that its launches depend on.
@@ -71,7 +87,8 @@ impl Family {
 }
 
 fn cost_of(device: &dyn Device, kernel: &str) -> Result<Option<Cost>> {
-    let mut all = FAMILIES.iter().flat_map(|family| family.cases.iter().map(move |c| (family, c)));
+    let families = TUNING.iter().chain(held_out::FAMILIES);
+    let mut all = families.flat_map(|family| family.cases.iter().map(move |c| (family, c)));
     let (family, (_, case)) = all.find(|(_, case)| case.0 == kernel).ok_or("no such kernel")?;
     if !device.can_build(family.source)? {
         return Ok(None);

@@ -10,7 +10,7 @@ use super::launch::{Device, Launch, Value};
 use crate::Result;
 use crate::cost::Cost;
 
-/// Five from each half.
+/// All are of the tuning set.
 pub const KERNELS: [&str; 10] = [
     "sgemm_naive",
     "nbody",
