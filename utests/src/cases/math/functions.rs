@@ -89,6 +89,20 @@ pub const TRIGONOMETRY: &[Row] = &[
     ("atan2pi(x, y)", 6.0, Binary(mpfr::atan2pi)),
 ];
 
+fn power(x: f64, y: f64) -> Number {
+    Number::from(x).binary(mpfr::pow, y)
+}
+
+/// A compiler may give these code of their own.
+#[rustfmt::skip]
+pub const CONSTANT_POWERS: &[Row] = &[
+    ("pow(x, 2)", 16.0, Composed(|x, _| power(x, 2.0))),
+    ("pow(x, 3)", 16.0, Composed(|x, _| power(x, 3.0))),
+    ("pown(x, 4)", 16.0, Composed(|x, _| power(x, 4.0))),
+    ("pown(x, 5)", 16.0, Composed(|x, _| power(x, 5.0))),
+    ("f = 0.5f, pow(x, f)", 16.0, Composed(|x, _| power(x, 0.5))),
+];
+
 pub const SPECIAL_FUNCTIONS: &[Row] = &[
     ("erf(x)", 16.0, Unary(mpfr::erf)),
     ("erfc(x)", 16.0, Unary(mpfr::erfc)),

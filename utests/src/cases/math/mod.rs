@@ -108,8 +108,8 @@ pub fn arguments() -> Vec<[f32; 2]> {
 }
 
 fn standard_functions<T: Real>() -> Vec<Row> {
-    [EXPONENTIALS, &powers::<T>(), TRIGONOMETRY, SPECIAL_FUNCTIONS, &exact_functions::<T>()]
-        .concat()
+    let (powers, exact) = (powers::<T>(), exact_functions::<T>());
+    [EXPONENTIALS, &powers, CONSTANT_POWERS, TRIGONOMETRY, SPECIAL_FUNCTIONS, &exact].concat()
 }
 
 case!(math_exponentials = |gpu| accuracy::<f32>(gpu, EXPONENTIALS));
@@ -125,6 +125,38 @@ case!(math_double_powers = |gpu| accuracy::<f64>(gpu, &powers::<f64>()));
 case!(math_double_trigonometry = |gpu| accuracy::<f64>(gpu, TRIGONOMETRY));
 case!(math_double_special_functions = |gpu| accuracy::<f64>(gpu, SPECIAL_FUNCTIONS));
 case!(math_double_exact_functions = |gpu| accuracy::<f64>(gpu, &exact_functions::<f64>()));
+
+case!(math_constant_powers);
+fn math_constant_powers(gpu: &Gpu) -> Outcome {
+    accuracy::<f32>(gpu, CONSTANT_POWERS)?;
+    accuracy::<f64>(gpu, CONSTANT_POWERS)
+}
+
+case!(math_edge_of_overflow);
+fn math_edge_of_overflow(gpu: &Gpu) -> Outcome {
+    let most = f64::from(f32::MAX);
+    let edges = [most.ln(), most.log2(), most.log10(), most.acosh()].map(|x| (x as f32).to_bits());
+    let beside = edges.into_iter().flat_map(|bits| bits - 8..bits + 8).map(f32::from_bits);
+    let arguments: Vec<_> = beside.map(|x| [x.into(), 0.0]).collect();
+    sweep::<f32>(gpu, "", EXPONENTIALS, &arguments, is_accurate_if_flushed)
+}
+
+fn peaks_at_one<T: Real>(gpu: &Gpu) -> Outcome {
+    let expressions = ["sin(x + M_PI_2_F)", "cos(x)", "sinpi(x + 0.5f)", "cospi(x)"];
+    let arguments: Vec<_> = (0..4096).map(|step| [f64::from(step).powi(2) * 1e-10, 0.0]).collect();
+    for (index, expression) in expressions.iter().enumerate() {
+        let results = evaluate::<T>(gpu, "", &expressions, index, &arguments)?;
+        let peak = results.into_iter().fold(0.0, f64::max);
+        check::ensure(peak <= 1.0 && peak > 0.999, format!("{expression} peaks at {peak}"))?;
+    }
+    Ok(())
+}
+
+case!(math_sines_stay_within_one, issue: "the specification's bounds allow a little more");
+fn math_sines_stay_within_one(gpu: &Gpu) -> Outcome {
+    peaks_at_one::<f32>(gpu)?;
+    peaks_at_one::<f64>(gpu)
+}
 
 case!(math_denorms_are_zero, issue: "PoCL 3.1 and Intel's driver mistake some denormals");
 fn math_denorms_are_zero(gpu: &Gpu) -> Outcome {
