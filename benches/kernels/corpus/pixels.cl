@@ -69,3 +69,20 @@ kernel void block_match(global uint *costs, global const uchar *a, global const 
     ushort4 four = eight.lo + eight.hi;
     costs[y * get_global_size(0) + x] = four.x + four.y + four.z + four.w;
 }
+
+float4 catmull_rom(float4 a, float4 b, float4 c, float4 d, float t) {
+    return b + 0.5f * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+}
+
+kernel void resize_cubic(global uchar4 *out, read_only image2d_t source, float step) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float2 at = (float2)(x, y) * step, corner = floor(at), t = at - corner;
+    float4 rows[4];
+    for (int j = 0; j < 4; j++) {
+        float4 p[4];
+        for (int i = 0; i < 4; i++)
+            p[i] = read_imagef(source, NEAREST, convert_int2(corner) + (int2)(i - 1, j - 1));
+        rows[j] = catmull_rom(p[0], p[1], p[2], p[3], t.x);
+    }
+    out[y * get_global_size(0) + x] = convert_uchar4_sat_rte(255 * catmull_rom(rows[0], rows[1], rows[2], rows[3], t.y));
+}

@@ -2,7 +2,17 @@ use cruller_utests::inputs;
 
 use super::trial::*;
 
-cases![saxpy, sgemv, sgemm_naive, sgemm_tiled, sgemm_blocked, transpose, nbody, nearest_centre];
+cases![
+    saxpy,
+    sgemv,
+    sgemm_naive,
+    sgemm_tiled,
+    sgemm_blocked,
+    transpose,
+    nbody,
+    nearest_centre,
+    solve_batched
+];
 
 fn saxpy(trial: &Trial) -> Result {
     let (x, y) = (floats(1, 4 * ITEMS), floats(2, 4 * ITEMS));
@@ -61,4 +71,17 @@ fn nearest_centre(trial: &Trial) -> Result {
     };
     let got = trial.run(ITEMS, line(), &[&points, &centres, &N, &5, &8])?;
     exact(&got, |i| (0..5).min_by_key(|&c| distance(i, c)).map_or(-1, |c| c as i32))
+}
+
+fn solve_batched(trial: &Trial) -> Result {
+    const COUNT: usize = ITEMS / 2;
+    let (solutions, mut systems) = (floats(1, 4 * COUNT), floats(2, 20 * COUNT));
+    for (id, row) in (0..COUNT).flat_map(|id| (0..4).map(move |row| (id, row))) {
+        let at = |column: usize| (row * 5 + column) * COUNT + id;
+        // One large entry in each row and column makes the system well conditioned.
+        systems[at((row + id) % 4)] += 6.0;
+        systems[at(4)] = sum(4, |column| systems[at(column)] * solutions[4 * id + column]) as f32;
+    }
+    let grid = Grid::new([COUNT]).local([64]);
+    near(&trial.run(4 * COUNT, grid, &[&systems, &(COUNT as i32)])?, |i| solutions[i].into())
 }

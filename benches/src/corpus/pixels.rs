@@ -4,7 +4,17 @@ use cruller_utests::{check, inputs};
 
 use super::trial::*;
 
-cases![rgb_to_grey, alpha_blend, sobel, median, nv12_to_rgba, base64, image_blur, block_match];
+cases![
+    rgb_to_grey,
+    alpha_blend,
+    sobel,
+    median,
+    nv12_to_rgba,
+    base64,
+    image_blur,
+    block_match,
+    resize_cubic
+];
 
 fn bytes(seed: u64, count: usize) -> Vec<u8> {
     inputs::random(seed, count)
@@ -83,4 +93,31 @@ fn block_match(trial: &Trial) -> Result {
         let places = (0..64).map(|k| (i / WIDTH + k / 16) * PITCH + i % WIDTH + k % 16);
         places.map(|at| u32::from(a[at - i % 16].abs_diff(b[at]))).sum()
     })
+}
+
+/// Catmull and Rom's weight for a sample at this distance.
+fn cubic_weight(distance: f64) -> f64 {
+    match distance.abs() {
+        d @ ..1.0 => 1.0 + d * d * (1.5 * d - 2.5),
+        d => -0.5 * (d - 1.0) * (d - 2.0).powi(2),
+    }
+}
+
+fn resize_cubic(trial: &Trial) -> Result {
+    const STEP: f64 = 0.625;
+    let texels = inputs::random::<u8>(1, 4 * ITEMS);
+    let channel = |i: usize| {
+        let [x, y] = [i / 4 % WIDTH, i / 4 / WIDTH].map(|at| at as f64 * STEP);
+        let term = |k: i32| {
+            let (dx, dy) = (k % 4 - 1, k / 4 - 1);
+            let texel = texels[4 * beside(y as usize * WIDTH + x as usize, dx, dy) + i % 4];
+            let weight = |at: f64, step: i32| cubic_weight(at.fract() - f64::from(step));
+            weight(x, dx) * weight(y, dy) * f64::from(texel)
+        };
+        (0..16).map(term).sum::<f64>().clamp(0.0, 255.0)
+    };
+    let want: Vec<_> = (0..4 * ITEMS).map(channel).collect();
+    let picture = Value::Picture(&texels, [WIDTH, HEIGHT]);
+    let got = trial.run::<u8>(want.len(), plane(), &[&picture, &(STEP as f32)])?;
+    Ok(check::matching("colour", &got, &want, |&got, want| (f64::from(got) - want).abs() < 0.501)?)
 }

@@ -1,34 +1,3 @@
-// Gaussian elimination with partial pivoting, one small system for each work-item.
-kernel void solve_batched(global float *solutions, global const float *systems, int count) {
-    int id = get_global_id(0);
-    float m[4][5];
-    for (int r = 0; r < 4; r++)
-        for (int c = 0; c < 5; c++)
-            m[r][c] = systems[(r * 5 + c) * count + id];
-    for (int k = 0; k < 4; k++) {
-        int pivot = k;
-        for (int r = k + 1; r < 4; r++)
-            if (fabs(m[r][k]) > fabs(m[pivot][k]))
-                pivot = r;
-        for (int c = k; c < 5; c++) {
-            float held = m[k][c];
-            m[k][c] = m[pivot][c];
-            m[pivot][c] = held;
-        }
-        for (int r = k + 1; r < 4; r++) {
-            float factor = m[r][k] / m[k][k];
-            for (int c = k; c < 5; c++)
-                m[r][c] -= factor * m[k][c];
-        }
-    }
-    for (int r = 3; r >= 0; r--) {
-        for (int c = r + 1; c < 4; c++)
-            m[r][4] -= m[r][c] * m[c][4];
-        m[r][4] /= m[r][r];
-        solutions[4 * id + r] = m[r][4];
-    }
-}
-
 int dot_bytes(char4 a, char4 b) {
     int4 products = convert_int4(a) * convert_int4(b);
     return products.x + products.y + products.z + products.w;

@@ -1,22 +1,3 @@
-constant sampler_t EDGES = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-
-float4 catmull_rom(float4 a, float4 b, float4 c, float4 d, float t) {
-    return b + 0.5f * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
-}
-
-kernel void resize_cubic(global uchar4 *out, read_only image2d_t source, float step) {
-    int x = get_global_id(0), y = get_global_id(1);
-    float2 at = (float2)(x, y) * step, corner = floor(at), t = at - corner;
-    float4 rows[4];
-    for (int j = 0; j < 4; j++) {
-        float4 p[4];
-        for (int i = 0; i < 4; i++)
-            p[i] = read_imagef(source, EDGES, convert_int2(corner) + (int2)(i - 1, j - 1));
-        rows[j] = catmull_rom(p[0], p[1], p[2], p[3], t.x);
-    }
-    out[y * get_global_size(0) + x] = convert_uchar4_sat_rte(255 * catmull_rom(rows[0], rows[1], rows[2], rows[3], t.y));
-}
-
 // Bilinear interpolation of an RGGB mosaic. The border is black.
 kernel void demosaic(global ushort4 *out, global const ushort *raw, int width, int height) {
     int x = get_global_id(0), y = get_global_id(1);

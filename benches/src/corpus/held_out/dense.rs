@@ -2,20 +2,7 @@ use cruller_utests::inputs;
 
 use crate::corpus::trial::*;
 
-cases![solve_batched, quantised_layer, skin_vertices];
-
-fn solve_batched(trial: &Trial) -> Result {
-    const COUNT: usize = ITEMS / 2;
-    let (solutions, mut systems) = (floats(1, 4 * COUNT), floats(2, 20 * COUNT));
-    for (id, row) in (0..COUNT).flat_map(|id| (0..4).map(move |row| (id, row))) {
-        let at = |column: usize| (row * 5 + column) * COUNT + id;
-        // One large entry in each row and column makes the system well conditioned.
-        systems[at((row + id) % 4)] += 6.0;
-        systems[at(4)] = sum(4, |column| systems[at(column)] * solutions[4 * id + column]) as f32;
-    }
-    let grid = Grid::new([COUNT]).local([64]);
-    near(&trial.run(4 * COUNT, grid, &[&systems, &(COUNT as i32)])?, |i| solutions[i].into())
-}
+cases![quantised_layer, skin_vertices];
 
 fn quantised_layer(trial: &Trial) -> Result {
     const DEPTH: usize = 12;

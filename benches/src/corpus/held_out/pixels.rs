@@ -1,35 +1,8 @@
-use cruller_utests::{check, inputs};
+use cruller_utests::inputs;
 
 use crate::corpus::trial::*;
 
-cases![resize_cubic, demosaic, count_matches];
-
-/// Catmull and Rom's weight for a sample at this distance.
-fn cubic_weight(distance: f64) -> f64 {
-    match distance.abs() {
-        d @ ..1.0 => 1.0 + d * d * (1.5 * d - 2.5),
-        d => -0.5 * (d - 1.0) * (d - 2.0).powi(2),
-    }
-}
-
-fn resize_cubic(trial: &Trial) -> Result {
-    const STEP: f64 = 0.625;
-    let texels = inputs::random::<u8>(1, 4 * ITEMS);
-    let channel = |i: usize| {
-        let [x, y] = [i / 4 % WIDTH, i / 4 / WIDTH].map(|at| at as f64 * STEP);
-        let term = |k: i32| {
-            let (dx, dy) = (k % 4 - 1, k / 4 - 1);
-            let texel = texels[4 * beside(y as usize * WIDTH + x as usize, dx, dy) + i % 4];
-            let weight = |at: f64, step: i32| cubic_weight(at.fract() - f64::from(step));
-            weight(x, dx) * weight(y, dy) * f64::from(texel)
-        };
-        (0..16).map(term).sum::<f64>().clamp(0.0, 255.0)
-    };
-    let want: Vec<_> = (0..4 * ITEMS).map(channel).collect();
-    let picture = Value::Picture(&texels, [WIDTH, HEIGHT]);
-    let got = trial.run::<u8>(want.len(), plane(), &[&picture, &(STEP as f32)])?;
-    Ok(check::matching("colour", &got, &want, |&got, want| (f64::from(got) - want).abs() < 0.501)?)
-}
+cases![demosaic, count_matches];
 
 fn demosaic(trial: &Trial) -> Result {
     let raw = inputs::random_in(1, ITEMS, 0u16..1 << 14);
