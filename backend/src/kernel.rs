@@ -1,13 +1,13 @@
 //! One kernel's way through the back end, and the choice of its SIMD width.
 
 use cruller_gen::batch::most_group_items;
-use cruller_gen::chip::Chip;
+use cruller_gen::chip::{Chip, Generation};
 use cruller_gen::isa;
 use cruller_gen::program::{ArgumentKind, Kernel, MAX_SURFACES, Surface};
 
-use crate::allocate::{Spills, allocate, pressure};
-use crate::ir::{Block, Function, KernelInfo, Module, Op, Space};
-use crate::machine::{GRF, GRF_COUNT, Placed, emit, reserved_registers, widen};
+use crate::allocate::{Spills, allocate, coalesce, pressure};
+use crate::ir::{Block, Function, KernelInfo, Message, Module, Op, Space};
+use crate::machine::{self, GRF, GRF_COUNT, Placed, Role, emit, reserved_registers, widen};
 use crate::passes::divergence::Divergence;
 use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
 use crate::select::{Linkage, Payload, Target, select};
@@ -21,6 +21,13 @@ const MAX_SPILLED_BYTES: u64 = u16::MAX as u64 * GRF as u64;
 const MAX_PRIVATE_BYTES: u64 = 256 << 10;
 /// With more registers in use, SIMD32 would leave none for scheduling.
 const WIDENING_PRESSURE: u32 = 54;
+/// In instructions.
+const LONG_CODE: usize = 768;
+
+/// The most private memory that is tried in registers.
+const REGISTER_FRAME_BYTES: u32 = 160;
+/// A write to one of several dwords there takes two instructions for each.
+const MOST_SCATTERED_ROWS: u16 = 16;
 
 /// `simd` is the width that the user wants, if any.
 pub fn compile(
@@ -57,17 +64,29 @@ pub fn compile(
         None if subroutines.is_empty() => &[(16, false), (8, true), (16, true)],
         _ => &[(8, true), (16, true)],
     };
+    let is_private = |op| matches!(op, Op::Load(Space::Private, _) | Op::Store(Space::Private, _));
+    let has_frame = functions[0].insts().any(|inst| is_private(inst.op));
     let may_widen = simd.is_none()
         && required.is_none()
         && can_widen(&functions[0], chip, info.signature.required_local_size.map(|_| group));
-    for &(simd, may_spill) in attempts {
+    // Intel's compiler shows how to index registers from Gen8.
+    let tries_registers = chip.generation() >= Generation::Gen8
+        && has_frame
+        && (1..=REGISTER_FRAME_BYTES).contains(&info.private_bytes)
+        && subroutines.is_empty();
+    let in_registers = tries_registers.then_some((attempts[0].0, false, true));
+    let in_memory = attempts.iter().map(|&(simd, may_spill)| (simd, may_spill, false));
+    for (simd, may_spill, has_private_registers) in in_registers.into_iter().chain(in_memory) {
         let attempt = Attempt {
             info,
             subroutines: &subroutines,
             chip,
             simd,
             may_spill,
-            may_widen: may_widen && !may_spill,
+            may_widen: may_widen
+                && attempts[0] == (simd, false)
+                && (has_private_registers || !has_frame),
+            has_private_registers,
         };
         if let Some(kernel) = attempt.compile(functions.clone())?
             && (simd >= 16 || required.is_some() || group <= most_group_items(chip, &kernel))
@@ -80,13 +99,11 @@ pub fn compile(
 
 /// Whether no lane needs to know its place in the thread, and groups are likely to fill 32.
 fn can_widen(kernel: &Function, chip: Chip, group: Option<u64>) -> bool {
-    let is_private = |op| matches!(op, Op::Load(Space::Private, _) | Op::Store(Space::Private, _));
     let suits = |op| {
-        !is_private(op)
-            && !matches!(
-                op,
-                Op::Width | Op::LaneId | Op::Ballot | Op::Shuffle | Op::ExactDiv | Op::ExactSqrt
-            )
+        !matches!(
+            op,
+            Op::Width | Op::LaneId | Op::Ballot | Op::Shuffle | Op::ExactDiv | Op::ExactSqrt
+        )
     };
     chip.facts().has_goto
         && group.is_none_or(|items| items.is_multiple_of(32))
@@ -114,13 +131,21 @@ struct Attempt<'a> {
     may_spill: bool,
     /// Whether SIMD16 code may become SIMD32.
     may_widen: bool,
+    has_private_registers: bool,
 }
 
 impl Attempt<'_> {
     /// `functions` are the kernel and its subroutines. Gives `None` if they do not fit the registers.
     fn compile(&self, mut functions: Vec<Function>) -> Result<Option<Kernel>, Error> {
         let Self { info, chip, simd, .. } = *self;
+        functions[0]
+            .kernel
+            .iter_mut()
+            .for_each(|it| it.has_private_registers = self.has_private_registers);
         functions.iter_mut().for_each(|function| legalize(function, chip, simd.into()));
+        if functions[0].insts().any(|inst| scatters_widely(inst.op)) {
+            return Ok(None);
+        }
         let mut payload = Payload::of(&functions);
         let buffers = payload.surfaces.iter().filter(|&&surface| !is_image(info, surface));
         within("buffers", buffers.count() as u64, MAX_SURFACES as u64)?;
@@ -151,7 +176,10 @@ impl Attempt<'_> {
             local_bytes: info.local_bytes,
             scratch_bytes: spills.scratch_bytes,
             spilled_bytes: spills.surface_bytes,
-            private_bytes: private_bytes_per_thread(&functions[0], simd.into()),
+            private_bytes: match self.has_private_registers {
+                true => 0,
+                false => private_bytes_per_thread(&functions[0], simd.into()),
+            },
             uses_barrier: functions.iter().flat_map(Function::insts).any(|it| it.op == Op::Barrier),
             queries_group: info.queries_group,
             is_stateless: payload.is_stateless,
@@ -185,8 +213,12 @@ impl Attempt<'_> {
             };
             let target =
                 Target { chip, simd, payload, routines: &conventions, linkage: linkage.as_ref() };
-            let selected = select(function, &divergence, target)?;
-            if self.may_widen && routines.is_empty() && pressure(&selected) <= WIDENING_PRESSURE {
+            let mut selected = select(function, &divergence, target)?;
+            coalesce(&mut selected);
+            if chip.facts().has_goto {
+                selected.narrow_uniform_flags();
+            }
+            if self.may_widen && routines.is_empty() && gains_by_width(&selected) {
                 let mut wide = selected.clone();
                 widen(&mut wide, payload.local_ids(0, simd).0);
                 if let Some(wide) = allocate(wide, chip, registers.clone(), None)? {
@@ -202,6 +234,20 @@ impl Attempt<'_> {
         placed.splice(1..1, routines);
         Ok(Some(placed))
     }
+}
+
+/// SIMD32 shares out what a thread pays once, and hides its waits. Long arithmetic has little of
+/// either, and would only fill the instruction cache.
+fn gains_by_width(function: &machine::Function) -> bool {
+    let insts = function.insts().count();
+    let sends = function.insts().filter(|inst| matches!(inst.role, Role::Send { .. })).count();
+    let is_long_arithmetic =
+        insts > LONG_CODE && insts > 64 * sends && function.blocks.len() * 64 < insts;
+    !is_long_arithmetic && pressure(function) <= WIDENING_PRESSURE
+}
+
+fn scatters_widely(op: Op) -> bool {
+    matches!(op, Op::Message(_, Message::WriteAmong(rows)) if rows.count > MOST_SCATTERED_ROWS)
 }
 
 fn is_image(info: &KernelInfo, surface: Surface) -> bool {

@@ -2,7 +2,7 @@
 
 use cruller_gen::chip::Chip;
 
-use crate::allocate::allocate;
+use crate::allocate::{allocate, coalesce};
 use crate::ir::{Function, Op};
 use crate::machine::{GRF, GRF_COUNT, Operand, Placed};
 use crate::passes::divergence::Divergence;
@@ -27,7 +27,8 @@ fn compile(index: usize, chip: Chip, simd: u8) -> Result<(Convention, Placed), E
     let mut source = soft::LIBRARY.functions[index].clone();
     let divergence = Divergence::analyze(&mut source);
     let target = Target { chip, simd, payload: &Payload::default(), routines: &[], linkage: None };
-    let selected = select(&source, &divergence, target)?;
+    let mut selected = select(&source, &divergence, target)?;
+    coalesce(&mut selected);
     let placed = allocate(selected, chip, 0..GRF_COUNT, None)?;
     let Placed { function, mut addresses } = placed.ok_or(Error::Unallocatable)?;
 

@@ -110,6 +110,40 @@ fn binary_operations() {
     }
 }
 
+/// A mask tells the compiler how large the dividend can be, which gives shorter code.
+#[test]
+fn quotients_of_small_numbers() {
+    let shapes = [8, 12, 16, 17, 24, 31]
+        .into_iter()
+        .flat_map(|bits| [Op::Udiv, Op::Sdiv, Op::Srem].map(|op| (bits, op)));
+    for ((bits, op), divisor) in
+        shapes.flat_map(|shape| [3, 7, 9, 227, 255, 641, 65_537].map(|it: u32| (shape, it)))
+    {
+        let (mut function, mask) = (Function::new("f"), (1_u32 << bits) - 1);
+        let param = function.new_var(Type::I32);
+        function.blocks[0].params.push(param);
+        let mut build = Builder::new(&mut function);
+        let dividend = build.and(param, mask);
+        let result = build.emit(op, &[dividend, divisor.into()], &[Type::I32]);
+        build.exit(Exit::Return(result.to_vec()));
+        let (legal, last) = (legalized(&function, Chip::Skl), mask - mask % divisor);
+        for n in [0, divisor - 1, divisor, last.wrapping_sub(1), last, mask] {
+            let found =
+                Environment::default().run(&Module::default(), &legal, &[n.into()]).unwrap();
+            let expected = if op == Op::Srem { (n & mask) % divisor } else { (n & mask) / divisor };
+            assert_eq!(found, [expected.into()], "{n} in\n{legal}");
+        }
+    }
+}
+
+#[test]
+fn rotations() {
+    let values = edge_values(Type::I32);
+    let pairs: Vec<_> =
+        values.iter().flat_map(|&a| (0..66).map(move |count| vec![a, count])).collect();
+    compare(Op::Rotate, &[Type::I32; 2], None, Type::I32, &pairs);
+}
+
 #[test]
 fn bit_counts_and_conversions() {
     for ty in INTEGERS {
@@ -154,8 +188,8 @@ fn memory_accesses() {
     for seed in 0..2000 {
         let random = &mut SmallRng::seed_from_u64(seed);
         let mut function = Function::new("k");
-        function.kernel =
-            Some(KernelInfo { local_bytes: SIZE, private_bytes: SIZE, ..KernelInfo::default() });
+        let info = KernelInfo { local_bytes: SIZE, private_bytes: SIZE, ..KernelInfo::default() };
+        function.kernel = Some(KernelInfo { has_private_registers: random.random(), ..info });
         let mut build = Builder::new(&mut function);
         let mut buffer = build.wide_input(|half| Constant::Address(Surface::Argument(0), half));
         if random.random() {

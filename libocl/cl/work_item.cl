@@ -3,20 +3,21 @@
 #include "libocl.h"
 
 // Each dimension has a primitive of its own, so that the optimiser cannot make it a variable.
-#define BY_DIMENSION(NAME, OUTSIDE) \
+// TYPE tells it how large the value can be.
+#define BY_DIMENSION(NAME, TYPE, OUTSIDE) \
     PRIMITIVE size_t __gen_##NAME##_0(void), __gen_##NAME##_1(void), __gen_##NAME##_2(void); \
     BUILTIN size_t get_##NAME(uint dimension) { \
-        size_t x = __gen_##NAME##_0(), y = __gen_##NAME##_1(), z = __gen_##NAME##_2(); \
+        TYPE x = __gen_##NAME##_0(), y = __gen_##NAME##_1(), z = __gen_##NAME##_2(); \
         return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : OUTSIDE; \
     }
-BY_DIMENSION(global_id, 0)
-BY_DIMENSION(global_offset, 0)
-BY_DIMENSION(global_size, 1)
-BY_DIMENSION(group_id, 0)
-BY_DIMENSION(num_groups, 1)
-BY_DIMENSION(local_id, 0)
-BY_DIMENSION(local_size, 1)
-BY_DIMENSION(enqueued_local_size, 1)
+BY_DIMENSION(global_id, size_t, 0)
+BY_DIMENSION(global_offset, size_t, 0)
+BY_DIMENSION(global_size, size_t, 1)
+BY_DIMENSION(group_id, size_t, 0)
+BY_DIMENSION(num_groups, size_t, 1)
+BY_DIMENSION(local_id, ushort, 0)
+BY_DIMENSION(local_size, ushort, 1)
+BY_DIMENSION(enqueued_local_size, ushort, 1)
 
 PRIMITIVE uint __gen_work_dim(void);
 BUILTIN uint get_work_dim(void) { return __gen_work_dim(); }

@@ -40,6 +40,9 @@ fn ends(function: &Function, inst: &Inst) -> Option<[Reg; 2]> {
         return None;
     };
     let (dst, src) = (dst.operand.view()?, src.view()?);
-    let is_copy = !src.has_modifier() && !src.is_narrow() && function[dst.reg] == function[src.reg];
+    let is_copy = !src.has_modifier()
+        && src.ty.bytes() == dst.ty.bytes()
+        && (src.offset, src.stride) == (0, dst.stride)
+        && function[dst.reg] == function[src.reg];
     is_copy.then_some([dst.reg, src.reg])
 }

@@ -97,13 +97,12 @@ fn late_reads<'a>(function: &'a Function, inst: &'a Inst) -> impl Iterator<Item 
     let sources = inst.srcs.iter().filter_map(|source| source.view());
     sources.filter_map(move |source| {
         let dst = dst?;
-        let in_step = source.is_packed()
+        let in_step = [source, dst].iter().all(|view| (view.offset, view.stride) == (0, 1))
             && !source.repeats
-            && dst.is_packed()
             && source.ty.bytes() == dst.ty.bytes()
             && function[source.reg].bytes == function[dst.reg].bytes;
         let is_safe = match inst.role {
-            Role::Send { .. } | Role::Gather => false,
+            Role::Send { .. } | Role::Gather | Role::Indexed { .. } => false,
             Role::Call { .. } => true,
             _ => in_step || inst.template.exec_size == 1,
         };

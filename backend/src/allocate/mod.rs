@@ -15,6 +15,7 @@ use std::ops::Range;
 use cruller_gen::chip::Chip;
 
 pub use check::Clobbered;
+pub use coalesce::coalesce;
 
 use crate::Error;
 use crate::machine::{Function, GRF, Placed};
@@ -36,14 +37,13 @@ const HEADROOM: u32 = 8;
 /// The registers that scheduling leaves free, at each try, for the holes of an assignment.
 const SCHEDULING_ROOM: [u32; 2] = [16, 40];
 
-/// Gives `None` if the function does not fit `registers`. Without `spills`, it may not spill.
+/// Gives `None` if the coalesced function does not fit `registers`. Without `spills`, it may not spill.
 pub fn allocate(
-    mut function: Function,
+    function: Function,
     chip: Chip,
     registers: Range<u32>,
     spills: Option<&mut Spills>,
 ) -> Result<Option<Placed>, Error> {
-    coalesce::coalesce(&mut function);
     let (liveness, available) = (Liveness::of(&function), registers.len() as u32);
     let attempts = if spills.is_some() { available / HEADROOM } else { 1 };
     for attempt in 0..attempts {
@@ -70,7 +70,7 @@ pub fn allocate(
     Ok(None)
 }
 
-/// The most registers that are in use at once, were nothing coalesced or scheduled.
+/// The most registers that are in use at once, were nothing scheduled.
 pub fn pressure(function: &Function) -> u32 {
     schedule::pressures(function, &Liveness::of(function))
         .into_iter()

@@ -17,14 +17,10 @@ const ARITHMETIC_LATENCY: u32 = 12;
 const MATH_LATENCY: u32 = 24;
 const MESSAGE_LATENCY: u32 = 200;
 
-/// What instructions share besides registers. Their numbers follow those of the registers.
-#[derive(Clone, Copy)]
-enum Shared {
-    /// The flag and the accumulator, whose uses keep their order.
-    Architecture,
-    LocalMemory,
-    GlobalMemory,
-}
+/// What instructions share is numbered: first memory; then the flag and the accumulator, whose uses
+/// keep their order; then the registers.
+const ARCHITECTURE: usize = 1 << u8::BITS;
+const REGISTERS: usize = ARCHITECTURE + 1;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -47,7 +43,7 @@ struct Users {
 
 pub fn schedule(function: &mut Function, liveness: &Liveness, limit: u32) {
     let mut pressures = pressures(function, liveness);
-    let mut users = vec![Users::default(); function.regs.len() + 3];
+    let mut users = vec![Users::default(); REGISTERS + function.regs.len()];
     let mut first = 0;
     for block in 0..function.blocks.len() {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
@@ -98,7 +94,7 @@ fn can_move(inst: &Inst) -> bool {
     match inst.role {
         Role::Send { effect, .. } => effect != Effect::Synchronises,
         // One with no result is there to wait.
-        Role::Plain | Role::Gather => {
+        Role::Plain | Role::Gather | Role::Indexed { .. } => {
             let has_result = inst.writes().next().is_some() || uses_architecture(inst);
             has_result
                 && architecture_registers(inst).all(|it| matches!(it, Arf::Flag | Arf::Accumulator))
@@ -110,7 +106,7 @@ fn can_move(inst: &Inst) -> bool {
 fn uses_architecture(inst: &Inst) -> bool {
     let template = &inst.template;
     template.predicate.is_some()
-        || template.condition.is_some() && template.opcode != Opcode::Sel
+        || inst.sets_flag()
         || template.acc_write
         || matches!(template.opcode, Opcode::Math | Opcode::Madm)
             && inst.dsts[0].operand.view().is_some_and(|it| it.extension.is_some())
@@ -142,17 +138,16 @@ struct Region<'a> {
 impl Region<'_> {
     /// What an instruction reads or writes, each with whether it writes.
     fn accesses(&self, inst: &Inst) -> impl Iterator<Item = (usize, bool)> {
-        let number = |shared: Shared| self.function.regs.len() + shared as usize;
         let memory = match inst.role {
-            Role::Send { effect: Effect::Memory { is_local, writes }, .. } => Some((
-                number(if is_local { Shared::LocalMemory } else { Shared::GlobalMemory }),
-                writes,
-            )),
+            Role::Send { effect: Effect::Memory { number, writes }, .. } => {
+                Some((number.into(), writes))
+            }
             _ => None,
         };
-        let architecture = uses_architecture(inst).then(|| (number(Shared::Architecture), true));
+        let architecture = uses_architecture(inst).then_some((ARCHITECTURE, true));
         let registers =
-            inst.reads().map(|reg| (reg.0, false)).chain(inst.writes().map(|reg| (reg.0, true)));
+            inst.reads().map(|reg| (reg, false)).chain(inst.writes().map(|reg| (reg, true)));
+        let registers = registers.map(|(reg, writes)| (REGISTERS + reg.0, writes));
         registers.chain(memory).chain(architecture)
     }
 
@@ -161,10 +156,13 @@ impl Region<'_> {
         let mut nodes = vec![Node::default(); self.insts.len()];
         for (index, inst) in self.insts.iter().enumerate() {
             for (number, writes) in self.accesses(inst) {
-                let (users, is_register) = (&mut users[number], number < self.function.regs.len());
-                let writer = users
-                    .writer
-                    .map(|it| (it, if is_register { latency(&self.insts[it]) } else { 0 }));
+                let users = &mut users[number];
+                let waits = |leader: &Inst| match number {
+                    ARCHITECTURE => inst.template.predicate.is_some() && leader.sets_flag(),
+                    _ => number >= REGISTERS,
+                };
+                let cycles = |leader| if waits(leader) { latency(leader) } else { 0 };
+                let writer = users.writer.map(|it| (it, cycles(&self.insts[it])));
                 let readers = if writes { std::mem::take(&mut users.readers) } else { Vec::new() };
                 for (leader, cycles) in
                     readers.into_iter().map(|it| (it, 0)).chain(writer).filter(|it| it.0 != index)

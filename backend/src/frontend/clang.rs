@@ -46,6 +46,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-O2",
     "-disable-llvm-passes",
     "-discard-value-names",
+    // With them, each `break` out of a scope goes through a switch.
+    "-disable-lifetime-markers",
     "-fno-builtin",
     "-ffp-contract=on",
     // Kernels commonly read memory through a pointer to another type.

@@ -1,7 +1,9 @@
 //! What build options say about floats, as it travels through LLVM.
 
 use cruller_gen::chip::Chip;
-use llvm_sys::{LLVMFastMathAllowReciprocal, LLVMFastMathApproxFunc, LLVMOpcode};
+use llvm_sys::{
+    LLVMFastMathAllowContract, LLVMFastMathAllowReciprocal, LLVMFastMathApproxFunc, LLVMOpcode,
+};
 
 use super::llvm::{Block, Module, Shape, Value};
 
@@ -10,6 +12,8 @@ const CORRECTLY_ROUNDED: &str = "correctly-rounded-divide-sqrt-fp-math";
 /// The attribute that `-cl-denorms-are-zero` sets.
 const DENORMAL_MODE: &str = "denormal-fp-math-f32";
 const FLUSHING: &str = "preserve-sign";
+/// The attribute that `-cl-mad-enable` sets, and the options that imply it.
+const IMPRECISE_MAD: &str = "less-precise-fpmad";
 
 /// What a division or a square root must achieve.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +46,30 @@ pub fn allow_default_errors(module: &Module) {
             inst.add_fast_math_flag(LLVMFastMathApproxFunc);
         }
     }
+}
+
+/// Lets sums and products fuse across statements, in the functions whose options allow that. The
+/// built-ins, which may rely on each rounding, are never among them.
+pub fn allow_contraction(module: &Module) {
+    let allows =
+        |function: &Value| function.text_attribute(IMPRECISE_MAD).is_some_and(|it| it == "true");
+    for inst in
+        module.functions().filter(allows).flat_map(Value::blocks).flat_map(Block::instructions)
+    {
+        if matches!(
+            inst.opcode(),
+            Some(LLVMOpcode::LLVMFAdd | LLVMOpcode::LLVMFSub | LLVMOpcode::LLVMFMul)
+        ) {
+            inst.add_fast_math_flag(LLVMFastMathAllowContract);
+        }
+    }
+}
+
+/// Whether a sum may take in this operand's multiplication, which nothing else needs.
+pub fn can_contract(sum: Value, operand: Value) -> bool {
+    operand.opcode() == Some(LLVMOpcode::LLVMFMul)
+        && [sum, operand].iter().all(|inst| inst.has_fast_math_flag(LLVMFastMathAllowContract))
+        && operand.users().len() == 1
 }
 
 /// For a link that is given the option which its inputs were compiled without.

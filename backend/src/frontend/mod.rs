@@ -30,14 +30,20 @@ pub use options::{InvalidOptions, Options};
 const BEFORE_INLINING: &CStr = c"function(lower-expect,sroa,early-cse,simplifycfg)";
 const AFTER_INLINING: &CStr = c"globaldce,\
     function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,\
-    loop-mssa(loop-rotate,licm,loop-deletion),simplifycfg,\
-    loop-unroll<O3;runtime;partial;no-peeling>,sroa,gvn,\
-    instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),globaldce";
+    loop-mssa(loop-rotate,licm,loop-deletion),simplifycfg,loop(loop-unroll-full),\
+    loop-unroll<O3;no-runtime;partial;no-peeling>,\
+    loop-unroll<O3;runtime;partial;upperbound;no-peeling>,sroa,gvn,\
+    instcombine<no-verify-fixpoint>,dse,adce,div-rem-pairs,simplifycfg),globaldce";
 
-/// Short loops are unrolled up to four times, so that their loads overlap. A whole loop may grow
-/// much more, since that takes its private arrays out of memory. Sizes are in LLVM's instructions.
-const UNROLLING: &[&CStr] =
-    &[c"-unroll-max-count=4", c"-unroll-partial-threshold=200", c"-unroll-threshold=1200"];
+/// Short loops are unrolled up to four times, so that their loads overlap, and again if their
+/// length is known. A whole loop may grow much more, since that takes its private arrays out of
+/// memory; that comes first, so that a loop within it can follow. Sizes are in LLVM's instructions.
+const UNROLLING: &[&CStr] = &[
+    c"-unroll-max-count=4",
+    c"-unroll-partial-threshold=200",
+    c"-unroll-threshold=1200",
+    c"-unroll-peel-max-count=0",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -131,6 +137,7 @@ fn optimised<'c>(
     intermediate::check_calls(&module)?;
     link::set_attributes(&module);
     float_modes::allow_default_errors(&module);
+    float_modes::allow_contraction(&module);
     notes.laps.end("built-ins");
     module.run_passes(BEFORE_INLINING)?;
     hoisting::hoist(&mut module, &math_functions)?;

@@ -2,7 +2,9 @@
 
 use cruller_gen::program::{Constant, Half};
 
-use super::{BlockId, Comparison, Exit, Function, Inst, Op, Type, Value, Values, Var, VarMap};
+use super::{
+    BlockId, Comparison, Exit, Function, Inst, Limits, Op, Type, Value, Values, Var, VarMap,
+};
 
 /// Appends to one block at a time, folding constants and identities as it goes.
 pub struct Builder<'a> {
@@ -10,6 +12,8 @@ pub struct Builder<'a> {
     /// The block being appended to.
     pub block: BlockId,
     definitions: VarMap<(Op, Values)>,
+    /// Of what it has appended.
+    pub limits: Limits,
 }
 
 macro_rules! binary_operations {
@@ -22,7 +26,12 @@ macro_rules! binary_operations {
 
 impl<'a> Builder<'a> {
     pub fn new(function: &'a mut Function) -> Self {
-        Self { function, block: BlockId::ENTRY, definitions: VarMap::default() }
+        Self {
+            function,
+            block: BlockId::ENTRY,
+            definitions: VarMap::default(),
+            limits: Limits::default(),
+        }
     }
 
     /// Appends an instruction as it is, with any number of results.
@@ -38,6 +47,7 @@ impl<'a> Builder<'a> {
         if let [result] = inst.results[..] {
             self.definitions.insert(result, (inst.op, inst.args.clone()));
         }
+        self.limits.note(&inst);
         self.function[self.block].insts.push(inst);
     }
 

@@ -34,6 +34,8 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::Shl => a << count,
         Op::Lshr => a >> count,
         Op::Ashr => (sa >> count) as u64,
+        Op::Rotate => (a as u32).rotate_left(b as u32).into(),
+        Op::Distance => a.abs_diff(b),
         Op::Umin => a.min(b),
         Op::Umax => a.max(b),
         Op::Smin => sa.min(sb) as u64,
@@ -89,6 +91,10 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::ToHalfBits => f16::from_f32(x as f32).to_bits().into(),
         Op::FromHalfBits => single(f16::from_bits(a as u16).to_f32()),
         Op::Pack => b << 32 | a,
+        Op::PackNarrow => {
+            let bits = 32 / args.len();
+            args.iter().rfold(0, |high, low| high << bits | low & ((1 << bits) - 1))
+        }
         Op::Unpack(Half::Low) => a,
         Op::Unpack(Half::High) => a >> 32,
         Op::ZeroExtendLow(bits) => a & Type::integer(bits)?.ones(),

@@ -108,6 +108,9 @@ impl Environment {
             Op::Message(Target::Surface(surface), _) => {
                 (Space::Global, self.address_of(surface) + args[0], 1)
             }
+            Op::Message(Target::Registers, _) => {
+                (Space::Global, self.address_of(Surface::Private) + args[0], 1)
+            }
             Op::Message(Target::Local, _) => {
                 (Space::Local, u64::from(Space::Local.tag()) << 32 | args[0], 1)
             }
@@ -116,7 +119,7 @@ impl Environment {
         let (align, part) = match inst.op {
             Op::Load(_, align) | Op::Store(_, align) => (align, None),
             Op::Message(_, Message::ReadBytes(bytes) | Message::WriteBytes(bytes)) => {
-                (bytes, Some(bytes))
+                (1, Some(bytes))
             }
             _ => (4, None),
         };

@@ -5,6 +5,7 @@ pub mod cfg;
 mod evaluate;
 mod float_bits;
 pub mod interpret;
+mod limits;
 mod op;
 mod parse;
 mod print;
@@ -16,7 +17,10 @@ use cruller_gen::program::{Data, Signature};
 use smallvec::SmallVec;
 
 pub use builder::{Builder, Rewriter};
-pub use op::{Atomic, Comparison, Fence, MOST_UNIFORM_DWORDS, Message, Op, Space, Target, Texel};
+pub use limits::Limits;
+pub use op::{
+    Atomic, Comparison, Fence, MOST_UNIFORM_DWORDS, Message, Op, Rows, Space, Target, Texel,
+};
 pub use parse::ParseError;
 pub use value::{Type, Value, Var, VarMap};
 pub use verify::VerifyError;
@@ -49,6 +53,8 @@ pub struct KernelInfo {
     pub local_bytes: u32,
     /// The extent of each work-item's variables in [`Space::Private`].
     pub private_bytes: u32,
+    /// Whether the back end has chosen to keep those in registers.
+    pub has_private_registers: bool,
     /// Whether the source calls a work-item function other than the `get_global_*` ones.
     pub queries_group: bool,
     /// Whether it calls Intel's sub-group functions, whose users take a size of 8 for granted.
@@ -92,6 +98,18 @@ pub enum Exit {
 
 impl BlockId {
     pub const ENTRY: Self = Self(0);
+}
+
+impl Inst {
+    /// The result, the base and the constant, if it adds a constant to an `I32`.
+    pub fn constant_sum(&self) -> Option<(Var, (Value, i32))> {
+        match (self.op, &self.args[..]) {
+            (Op::Add, &[base, Value::Const(_, bytes)]) => {
+                Some((self.results[0], (base, bytes as i32)))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Edge {
@@ -187,6 +205,11 @@ impl Function {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.iter().flat_map(|block| &block.insts)
+    }
+
+    /// The block that defines each variable.
+    pub fn homes(&self) -> VarMap<BlockId> {
+        self.block_ids().flat_map(|id| self[id].definitions().map(move |var| (var, id))).collect()
     }
 
     pub fn has_doubles(&self) -> bool {

@@ -1,9 +1,9 @@
 //! Operations.
 
-use cruller_gen::program::{Constant, Half, Sampler, Surface};
+use cruller_gen::program::{ArgumentKind, Constant, Half, Sampler, Surface};
 use serde::{Deserialize, Serialize};
 
-use super::{Type, Value};
+use super::{KernelInfo, Type, Value};
 
 /// Arguments and the result share one type unless the operation says otherwise. No operation
 /// traps: where one is undefined, as division by zero is, its result is some value.
@@ -28,6 +28,8 @@ pub enum Op {
     Shl,
     Lshr,
     Ashr,
+    /// To the left, and only for `I32`.
+    Rotate,
     Umin,
     Umax,
     Smin,
@@ -141,6 +143,10 @@ pub enum Op {
     ZeroExtendLow(u32),
     /// Copies the top one of this many bits, 8 or 16, through an `I32`.
     SignExtendLow(u32),
+    /// An `I32` of the low ends of two or four others, lowest first.
+    PackNarrow,
+    /// The magnitude of the difference of two `I32`s that are not negative.
+    Distance,
     /// An `I32` that no other running hardware thread has.
     ThreadId,
     /// An access that the data port does in one message. It takes [`Target::address_words`]
@@ -204,6 +210,8 @@ pub enum Fence {
 pub enum Target {
     Surface(Surface),
     Local,
+    /// The thread's private memory, where that is kept in registers. It takes single dwords.
+    Registers,
     /// Anywhere, by a 64-bit address.
     Stateless,
 }
@@ -213,11 +221,16 @@ pub enum Target {
 pub enum Message {
     /// One to four aligned dwords, or at a uniform offset up to [`MOST_UNIFORM_DWORDS`].
     Read,
+    /// A `Read` that may start before its buffer, and still gets the dwords within. From Gen8.
+    ReadEach,
     Write,
-    /// One or two bytes, naturally aligned, in the low end of an `I32` whose other bits are
-    /// undefined.
+    /// One, two or four bytes, in the low end of an `I32` whose other bits are undefined. From Gen8
+    /// they need not be aligned.
     ReadBytes(u32),
     WriteBytes(u32),
+    /// For [`Target::Registers`]. An offset that is none of these reads any value, or writes nothing.
+    ReadAmong(Rows),
+    WriteAmong(Rows),
     Atomic(Atomic),
     /// Each operand, and the result, is two `I32`s. It is stateless.
     WideAtomic(Atomic),
@@ -232,6 +245,14 @@ pub enum Texel {
     Load,
     /// Takes `I32` coordinates, then the channels.
     Write,
+}
+
+/// Evenly spaced offsets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Rows {
+    pub first: u16,
+    pub step: u16,
+    pub count: u16,
 }
 
 /// One message reads each in a lane of its own.
@@ -253,7 +274,10 @@ impl Op {
             Self::Store(..) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier => true,
             Self::Call(_) | Self::Invoke(_) => true,
             Self::Image(_, texel) => texel == Texel::Write,
-            Self::Message(_, message) => !matches!(message, Message::Read | Message::ReadBytes(_)),
+            Self::Message(_, message) => !matches!(
+                message,
+                Message::Read | Message::ReadEach | Message::ReadBytes(_) | Message::ReadAmong(_)
+            ),
             _ => false,
         }
     }
@@ -305,5 +329,17 @@ impl Atomic {
 impl Target {
     pub fn address_words(self) -> usize {
         if self == Self::Stateless { 2 } else { 1 }
+    }
+
+    /// Whether no other surface can have memory of this one that either writes.
+    pub fn is_alone(self, kernel: Option<&KernelInfo>) -> bool {
+        match self {
+            Self::Local | Self::Registers | Self::Surface(Surface::Private | Surface::Data) => true,
+            Self::Surface(Surface::Argument(index)) => {
+                let argument = kernel.and_then(|it| it.signature.arguments.get(usize::from(index)));
+                argument.is_some_and(|it| it.is_restrict || it.kind == ArgumentKind::ConstantBuffer)
+            }
+            _ => false,
+        }
     }
 }

@@ -4,7 +4,7 @@
 use cruller_gen::program::Half;
 
 use super::evaluate::evaluate;
-use super::{Builder, Comparison, Op, Type, Value};
+use super::{Builder, Comparison, Op, Type, Value, Values};
 
 impl Builder<'_> {
     pub(super) fn simplify(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
@@ -19,7 +19,11 @@ impl Builder<'_> {
             let bits: Vec<u64> = args.iter().map(|arg| arg.as_const().unwrap_or(0)).collect();
             return evaluate(op, from, ty, &bits).map(|bits| Value::Const(ty, bits));
         }
+        if let Some(simpler) = self.simplify_by_limits(op, args, ty) {
+            return Some(simpler);
+        }
         match *args {
+            _ if op == Op::PackNarrow => self.simplify_pack_narrow(args),
             [a] => self.simplify_unary(op, a, ty),
             [low, high] if op == Op::Pack => self.simplify_pack([low, high], ty),
             [a @ Value::Const(..), b] if op.is_commutative() => Some(self.value(op, &[b, a], ty)),
@@ -28,6 +32,7 @@ impl Builder<'_> {
             [Value::Const(_, 0), b] if op == Op::Cmp(Comparison::Ult) => {
                 Some(self.cmp(Comparison::Ne, b, args[0]))
             }
+            [a, b] if op == Op::Sub && a != b => self.simplify_difference(a, b),
             [a, b] if a == b => simplify_twins(op, a),
             [condition, a, b] if op == Op::Select => self.simplify_select(condition, a, b),
             [Value::Const(_, one), b, c] if op == Op::Residual && ty.float(one) == 1.0 => {
@@ -37,12 +42,73 @@ impl Builder<'_> {
         }
     }
 
-    fn simplify_unary(&mut self, op: Op, a: Value, ty: Type) -> Option<Value> {
-        if let Op::ZeroExtendLow(bits) = op
-            && self.significant_bits(a) <= bits
-        {
-            return Some(a);
+    fn simplify_by_limits(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        use Comparison::{Eq, Ne, Sle, Slt, Ule, Ult};
+        let (most, is_natural) = (|it| self.limits.most(it), |it| self.limits.is_natural(it));
+        let is_unsigned = |how, a, b| matches!(how, Ult | Ule) || is_natural(a) && is_natural(b);
+        Some(match (op, args) {
+            (Op::ZeroExtendLow(bits), &[a]) if most(a) >> bits == 0 => a,
+            (Op::SignExtendLow(bits), &[a]) if most(a) >> (bits - 1) == 0 => a,
+            (Op::SignExtend, &[a]) if is_natural(a) => self.value(Op::ZeroExtend, args, ty),
+            (Op::Ashr, &[a, b]) if is_natural(a) => self.lshr(a, b),
+            (Op::Sdiv, &[a, b]) if is_natural(a) && is_natural(b) => self.binary(Op::Udiv, a, b),
+            (Op::Srem, &[a, b]) if is_natural(a) && is_natural(b) => self.binary(Op::Urem, a, b),
+            (Op::Lshr, &[a, Value::Const(_, count)])
+                if count < ty.bits().into() && most(a) >> count == 0 =>
+            {
+                Value::Const(ty, 0)
+            }
+            (Op::UmulHigh, &[a, b]) if most(a).checked_mul(most(b))? <= ty.ones() => {
+                Value::Const(ty, 0)
+            }
+            (Op::Umin, &[a, Value::Const(_, limit)]) if most(a) <= limit => a,
+            (Op::Smax, &[a, Value::Const(_, 0)]) if is_natural(a) => a,
+            (Op::Smin, &[a, b @ Value::Const(_, limit)]) if is_natural(b) && most(a) <= limit => a,
+            (Op::Cmp(how @ (Eq | Ne)), &[a, Value::Const(_, b)]) if most(a) < b => {
+                (how == Ne).into()
+            }
+            (Op::Cmp(how @ (Ult | Ule | Slt | Sle)), &[a, b]) if is_unsigned(how, a, b) => {
+                match (a, b) {
+                    (_, Value::Const(_, b)) if most(a) < b => true.into(),
+                    (Value::Const(_, a), _) if a > most(b) => false.into(),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The greater of two less the lesser.
+    fn simplify_difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let [(Op::Umax, pair), (Op::Umin, other)] = [self.definition(a)?, self.definition(b)?]
+        else {
+            return None;
+        };
+        let suits =
+            |&it: &Value| it.ty() == Type::I32 && self.limits.is_natural(it) && other.contains(&it);
+        (pair[0] != pair[1] && pair.iter().all(suits))
+            .then(|| self.value(Op::Distance, &pair, Type::I32))
+    }
+
+    fn simplify_pack_narrow(&mut self, parts: &[Value]) -> Option<Value> {
+        let bits = 32 / parts.len() as u32;
+        let bare = |&part: &Value| match self.definition(part) {
+            Some((Op::ZeroExtendLow(kept) | Op::SignExtendLow(kept), args)) if kept >= bits => {
+                args[0]
+            }
+            _ => part,
+        };
+        let bare: Values = parts.iter().map(bare).collect();
+        let is_in_place = |(&part, index): (&Value, u32)| {
+            self.definition(part) == Some((Op::Lshr, [bare[0], (index * bits).into()][..].into()))
+        };
+        if bare.iter().zip(0..).skip(1).all(is_in_place) {
+            return Some(bare[0]);
         }
+        (bare[..] != *parts).then(|| self.value(Op::PackNarrow, &bare, Type::I32))
+    }
+
+    fn simplify_unary(&mut self, op: Op, a: Value, ty: Type) -> Option<Value> {
         let (inner, args) = self.definition(a)?;
         let source = *args.first()?;
         match (op, inner) {
@@ -75,12 +141,23 @@ impl Builder<'_> {
         let ty = a.ty();
         let constant = |bits| Value::constant(ty, bits);
         let is_shift = matches!(op, Op::Shl | Op::Lshr | Op::Ashr);
-        let known_ones = u64::MAX.checked_shr(64 - self.significant_bits(a)).unwrap_or(0);
+        let known_ones = self.limits.mask(a);
         Some(match op {
             _ if is_shift && b >= ty.bits().into() => {
                 self.binary(op, a, constant(b % u64::from(ty.bits())))
             }
-            Op::Add | Op::PtrAdd | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr if b == 0 => a,
+            Op::Add
+            | Op::PtrAdd
+            | Op::Or
+            | Op::Xor
+            | Op::Shl
+            | Op::Lshr
+            | Op::Ashr
+            | Op::Rotate
+                if b == 0 =>
+            {
+                a
+            }
             Op::Sub => self.add(a, constant(b.wrapping_neg())),
             Op::Mul | Op::And | Op::SmulHigh if b == 0 => constant(0),
             Op::UmulHigh if b <= 1 => constant(0),
@@ -124,19 +201,6 @@ impl Builder<'_> {
             }
             _ => return None,
         })
-    }
-
-    /// How many low bits of an integer can be set.
-    fn significant_bits(&self, value: Value) -> u32 {
-        let width = value.ty().bits();
-        match self.definition(value).as_ref().map(|(op, args)| (op, &args[..])) {
-            Some((Op::ZeroExtendLow(bits), _)) => *bits,
-            Some((Op::ZeroExtend, [source])) => source.ty().bits(),
-            Some((Op::LocalId(_) | Op::LaneId | Op::ToHalfBits, _)) => 16,
-            Some((Op::And, [_, Value::Const(_, mask)])) => 64 - mask.leading_zeros(),
-            Some((Op::Lshr, [_, Value::Const(_, count)])) => width - *count as u32 % width,
-            _ => width,
-        }
     }
 }
 

@@ -102,7 +102,8 @@ fn is_well_typed(inst: &Inst) -> bool {
         LocalId(3..) | GroupId(3..) => false,
         Input(_) | LocalId(_) | GroupId(_) | ThreadId | LaneId | Width => alike(0, &|ty| ty == I32),
         Ballot => args == [I1] && results == [I32],
-        Shuffle => alike(2, &|ty| ty == I32),
+        Shuffle | Rotate | Distance => alike(2, &|ty| ty == I32),
+        PackNarrow => [2, 4].into_iter().any(|count| alike(count, &|ty| ty == I32)),
         Load(_, align) => align.is_power_of_two() && args == [I64] && storable(&results),
         Store(_, align) => {
             align.is_power_of_two()
@@ -137,9 +138,10 @@ fn has_shape(message: Message, data: usize, results: usize) -> bool {
         _ => matches!(
             (message, data, results),
             (Message::Read, 0, 1..=super::MOST_UNIFORM_DWORDS)
+                | (Message::ReadEach, 0, 2..=4)
                 | (Message::Write, 1..=4, 0)
-                | (Message::ReadBytes(1 | 2), 0, 1)
-                | (Message::WriteBytes(1 | 2), 1, 0)
+                | (Message::ReadBytes(1 | 2 | 4) | Message::ReadAmong(_), 0, 1)
+                | (Message::WriteBytes(1 | 2 | 4) | Message::WriteAmong(_), 1, 0)
         ),
     }
 }

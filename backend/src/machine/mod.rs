@@ -2,14 +2,17 @@
 
 mod emit;
 mod errata;
+mod flags;
 mod operand;
 mod widen;
 
 use std::ops::Range;
 
 use cruller_gen::chip::Chip;
-use cruller_gen::isa::message::{Access, LOCAL_MEMORY, Message, MessageDescriptor, Space};
-use cruller_gen::isa::{self, Flag, Instruction, Opcode, Register, Type};
+use cruller_gen::isa::message::{
+    Access, LOCAL_MEMORY, Message, MessageDescriptor, STATELESS, Space,
+};
+use cruller_gen::isa::{self, Flag, Instruction, Opcode, Predicate, Register, Type};
 use smallvec::SmallVec;
 
 pub use emit::{Placed, emit, reserved_registers};
@@ -20,6 +23,13 @@ pub const GRF: u32 = isa::GRF_BYTES as u32;
 pub const GRF_COUNT: u32 = isa::GRF_COUNT as u32;
 /// Selection keeps no flag from one IR instruction to the next, so one is enough.
 const FLAG: Flag = Flag(0);
+/// For the reads that may straddle the start of their buffer.
+pub const SPARE_FLAG: Flag = Flag(2);
+
+/// For the lanes whose flag is this bit.
+pub fn when(bit: bool) -> Predicate {
+    if bit { Predicate::SET } else { Predicate::CLEAR }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(pub usize);
@@ -88,10 +98,17 @@ pub enum Role {
     Undefine,
     /// Each lane moves the dword of the first source at the byte offset that the second gives it.
     Gather,
+    /// A move whose first source, or else whose destination, lies as many bytes further on as the
+    /// uniform second source says.
+    Indexed {
+        writes: bool,
+    },
     /// The first `split` sources are adjacent and form one payload, and likewise the rest.
     Send {
         split: usize,
         effect: Effect,
+        /// Whether it is a read that needs [`crate::ir::Message::ReadEach`]'s guard.
+        may_straddle: bool,
     },
     /// Writes every register that the routine at this position may change.
     Call {
@@ -103,27 +120,27 @@ pub enum Role {
 /// What a message does, as far as the order of messages goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
-    Memory {
-        is_local: bool,
-        writes: bool,
-    },
+    /// Memory with different numbers is apart.
+    Memory { number: u8, writes: bool },
     /// Nothing may pass it.
     Synchronises,
 }
 
 impl Effect {
     fn of(message: Message) -> Self {
-        let local = Space::Surface(LOCAL_MEMORY);
+        let memory = |space, writes| {
+            let is_local = space == Some(Space::Surface(LOCAL_MEMORY));
+            Self::Memory { number: if is_local { LOCAL_MEMORY } else { STATELESS }, writes }
+        };
         match message {
             Message::Untyped { access, space, .. }
             | Message::ByteScattered { access, space, .. } => {
-                Self::Memory { is_local: space == local, writes: access == Access::Write }
+                memory(Some(space), access == Access::Write)
             }
-            Message::Atomic { space, .. } => {
-                Self::Memory { is_local: space == local, writes: true }
-            }
-            Message::Sample { .. } => Self::Memory { is_local: false, writes: false },
-            Message::Typed { .. } => Self::Memory { is_local: false, writes: true },
+            Message::Atomic { space, .. } => memory(Some(space), true),
+            // The sampler's cache sees no write of the same launch.
+            Message::Sample { surface, .. } => Self::Memory { number: surface, writes: false },
+            Message::Typed { .. } => memory(None, true),
             _ => Self::Synchronises,
         }
     }
@@ -187,6 +204,7 @@ impl Inst {
             role: Role::Send {
                 split: payloads[0].len() + if split { 0 } else { payloads[1].len() },
                 effect: Effect::of(message),
+                may_straddle: false,
             },
             template: lanes.apply(Instruction::send(
                 lanes.count,

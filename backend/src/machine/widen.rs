@@ -1,9 +1,9 @@
 //! Makes SIMD32 code of SIMD16 code. What concerns lanes is done twice, the second time for the
 //! upper sixteen and in registers of their own. What is uniform is still done once.
 
-use cruller_gen::isa::{Arf, Opcode, Source};
+use cruller_gen::isa::{Arf, Source};
 
-use super::{Exit, Function, GRF, Inst, Operand, Reg, RegInfo, Role};
+use super::{Function, GRF, Inst, Operand, Reg, RegInfo, Role};
 
 const HALF: u8 = 16;
 
@@ -20,18 +20,12 @@ pub fn widen(function: &mut Function, local_ids: u32) {
     };
     let twins: Vec<Reg> = (0..).map(Reg).zip(&is_twinned).map(twin).collect();
     for block in 0..function.blocks.len() {
+        let end_of_flags = function.end_of_lane_flags(block);
         let insts = std::mem::take(&mut function.blocks[block].insts);
-        let last_use_of_flag = match exit_needs_every_flag(function, block) {
-            true => Some(insts.len()),
-            false => insts
-                .iter()
-                .rposition(|inst| !inst.template.no_mask && inst.template.predicate.is_some()),
-        };
         let (mut widened, mut pending) = (Vec::new(), Vec::new());
         for (position, inst) in insts.into_iter().enumerate() {
-            let fills_flag = sets_flag(&inst)
-                && inst.template.exec_size == HALF
-                && Some(position) < last_use_of_flag;
+            let fills_flag =
+                inst.sets_flag() && inst.template.exec_size == HALF && position < end_of_flags;
             if fills_flag || is_repeated(&inst, &is_twinned) {
                 let second = pending.push_mut(inst.clone());
                 second.rename(|reg| twins[reg.0]);
@@ -51,22 +45,8 @@ pub fn widen(function: &mut Function, local_ids: u32) {
     function.simd = 2 * HALF;
 }
 
-fn sets_flag(inst: &Inst) -> bool {
-    inst.template.condition.is_some() && inst.template.opcode != Opcode::Sel
-}
-
 fn writes_accumulator(inst: &Inst) -> bool {
     inst.dsts.iter().any(|def| matches!(def.operand, Operand::Physical(Source::Register(it)) if it.place.is_arf(Arf::Accumulator)))
-}
-
-/// A plain jump reads only the first bit.
-fn exit_needs_every_flag(function: &Function, block: usize) -> bool {
-    let Exit::Branch { uniform, .. } = function.blocks[block].exit else { return false };
-    !uniform
-        || function.blocks[block + 1..block + 3].iter().any(|edge| {
-            matches!(edge.exit, Exit::Jump { waits: true, .. })
-                || edge.insts.iter().any(|inst| !inst.template.no_mask)
-        })
 }
 
 fn is_repeated(inst: &Inst, is_twinned: &[bool]) -> bool {

@@ -6,7 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{BlockId, Exit, Function, Inst, Message, Op, Value, Var, VarMap};
+use super::loops::Loops;
+use crate::ir::{BlockId, Exit, Function, Inst, Message, Op, Target, Value, Var, VarMap};
 
 pub struct Divergence {
     varying: VarMap<()>,
@@ -43,18 +44,11 @@ impl Divergence {
     }
 }
 
-struct Loop {
-    header: BlockId,
-    latch: BlockId,
-    parent: Option<usize>,
-    /// Whether lanes may leave it in different iterations.
-    divergent: bool,
-}
-
 struct Analysis {
     found: Divergence,
-    loops: Vec<Loop>,
-    innermost_loop: Vec<Option<usize>>,
+    loops: Loops,
+    /// For each loop, whether lanes may leave it in different iterations.
+    is_divergent: Vec<bool>,
     /// For each block, how many edges lead forward to it.
     entrances: Vec<usize>,
     homes: VarMap<BlockId>,
@@ -70,41 +64,27 @@ impl Analysis {
     }
 
     fn new(function: &Function) -> Self {
-        let (mut loops, mut innermost_loop, mut entrances) =
-            (Vec::<Loop>::new(), Vec::new(), Vec::new());
-        let mut current: Option<usize> = None;
-        for (block, predecessors) in function.block_ids().zip(function.predecessors()) {
-            if let Some(&latch) = predecessors.iter().find(|&&source| source >= block) {
-                loops.push(Loop { header: block, latch, parent: current, divergent: false });
-                current = Some(loops.len() - 1);
-            }
-            innermost_loop.push(current);
-            entrances.push(predecessors.iter().filter(|&&source| source < block).count());
-            if let Some(ending) = current.filter(|&open| loops[open].latch == block) {
-                current = loops[ending].parent;
-            }
-        }
-        let homes = function
-            .block_ids()
-            .flat_map(|id| function[id].definitions().map(move |var| (var, id)))
-            .collect();
+        let loops = Loops::of(function);
+        let entrances = function.block_ids().zip(function.predecessors());
+        let entrances =
+            entrances.map(|(id, sources)| sources.partition_point(|&it| it < id)).collect();
+        let (homes, is_divergent) = (function.homes(), vec![false; loops.all.len()]);
         let found = Divergence {
             varying: VarMap::default(),
             blocks: vec![Flow::default(); function.blocks.len()],
         };
-        Self { found, loops, innermost_loop, entrances, homes, changed: false }
+        Self { found, loops, is_divergent, entrances, homes, changed: false }
     }
 
     /// The loops, innermost first, that hold `from` and end before `to`.
     fn loops_left(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.innermost_loop[from.0], |&inner| self.loops[inner].parent)
-            .take_while(move |&left| self.loops[left].latch < to)
+        self.loops.around(from).take_while(move |&left| self.loops.all[left].latch < to)
     }
 
     /// Whether lanes in `user` may hold `value` from different iterations of a loop.
     fn escapes(&self, value: Value, user: BlockId) -> bool {
         let home = self.homes.of(value);
-        home.is_some_and(|&home| self.loops_left(home, user).any(|left| self.loops[left].divergent))
+        home.is_some_and(|&home| self.loops_left(home, user).any(|left| self.is_divergent[left]))
     }
 
     fn varies_in(&self, value: Value, user: BlockId) -> bool {
@@ -170,8 +150,8 @@ impl Analysis {
         self.changed = true;
         let mut from = BlockId(source.0 + 1);
         for left in self.loops_left(source, target).collect::<Vec<_>>() {
-            self.loops[left].divergent = true;
-            from = self.loops[left].header;
+            self.is_divergent[left] = true;
+            from = self.loops.all[left].header;
         }
         let earliest = self.found.blocks[target.0].awaited_from.get_or_insert(from);
         *earliest = from.min(*earliest);
@@ -220,6 +200,7 @@ fn is_source_of_divergence(op: Op) -> bool {
         Op::LocalId(_)
             | Op::LaneId
             | Op::Call(_)
+            | Op::Message(Target::Registers, _)
             | Op::Message(_, Message::Atomic(_) | Message::WideAtomic(_))
     )
 }

@@ -57,6 +57,24 @@ pub(super) fn negate_if(build: &mut Builder, value: Value, mask: Value) -> Value
 fn unsigned_quotient(build: &mut Builder, n: Value, divisor: u64) -> Value {
     let constant = |bits| Value::constant(n.ty(), bits);
     let divisor = u128::from(divisor);
+    let (bits, most) = (n.ty().bits(), u128::from(build.limits.most(n)));
+    // A rounded-up reciprocal will do if its error, times any dividend, stays below its scale.
+    let exact = |shift: u32| {
+        let multiplier = (1_u128 << shift).div_ceil(divisor);
+        let error = multiplier * divisor - (1 << shift);
+        (multiplier >> bits == 0 && error * most < 1 << shift).then_some((multiplier, shift))
+    };
+    match (0..2 * bits).find_map(exact) {
+        Some((multiplier, shift)) if shift < bits && (multiplier * most) >> bits == 0 => {
+            let product = build.mul(n, constant(multiplier as u64));
+            return build.lshr(product, constant(shift.into()));
+        }
+        _ if let Some((multiplier, shift)) = (bits..2 * bits).find_map(exact) => {
+            let high = build.binary(Op::UmulHigh, n, constant(multiplier as u64));
+            return build.lshr(high, constant((shift - bits).into()));
+        }
+        _ => {}
+    }
     let ceiling = divisor.next_power_of_two();
     let multiplier = ((ceiling - divisor) << n.ty().bits()) / divisor + 1;
     let high = build.binary(Op::UmulHigh, n, constant(multiplier as u64));
@@ -74,7 +92,10 @@ fn signed_quotient(build: &mut Builder, n: Value, divisor: u64) -> Value {
     let log = magnitude.next_power_of_two().ilog2();
     let sign = sign_mask(build, n);
     let quotient = if magnitude.is_power_of_two() {
-        let bias = build.and(sign, constant(magnitude as u64 - 1));
+        let bias = match magnitude {
+            2 => build.lshr(n, constant(u64::from(ty.bits()) - 1)),
+            _ => build.and(sign, constant(magnitude as u64 - 1)),
+        };
         let biased = build.add(n, bias);
         build.ashr(biased, constant(log.into()))
     } else {

@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::clean::remove_dead_code;
+use super::loops::Loops;
 use crate::ir::{BlockId, Builder, Function, Inst, Op, Target, Type, Value, VarMap};
 
 /// Each holds registers for the whole loop.
@@ -29,17 +30,9 @@ struct Loop<'a> {
 }
 
 pub fn step_addresses(function: &mut Function) {
-    let predecessors = function.predecessors();
-    let is_header = |block: usize| predecessors[block].iter().any(|source| source.0 >= block);
-    for header in function.block_ids() {
-        let (Some(&entry), Some(&latch)) =
-            (predecessors[header.0].iter().min(), predecessors[header.0].iter().max())
-        else {
-            continue;
-        };
-        let is_innermost = latch >= header && !(header.0 + 1..=latch.0).any(is_header);
-        if is_innermost && predecessors[header.0].len() == 2 {
-            step_in_loop(function, entry, header, latch);
+    for found in Loops::of(function).all {
+        if let Some(entry) = found.entry.filter(|_| found.is_innermost) {
+            step_in_loop(function, entry, found.header, found.latch);
         }
     }
     remove_dead_code(function);

@@ -1,9 +1,9 @@
 //! Turns loads, stores and atomics into data-port messages.
 //!
-//! The hardware checks bounds by whole dwords, so every piece of an access is naturally aligned:
+//! The hardware checks bounds by whole dwords, so every piece of a load is naturally aligned:
 //! one that overhangs its buffer still delivers the bytes in range.
 
-use cruller_gen::chip::{AddressSpace, Chip};
+use cruller_gen::chip::{AddressSpace, Chip, Generation};
 use cruller_gen::program::{Constant, Surface};
 
 use super::surfaces::{Origin, Place, locate_pointers};
@@ -19,6 +19,7 @@ pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
     let (places, origins) = locate_pointers(function, chip.can_share_addresses());
     let buffers = buffers(function);
     let frame_bytes = private_bytes_per_thread(function, simd);
+    let in_registers = function.kernel.as_ref().is_some_and(|kernel| kernel.has_private_registers);
     let mut private_base = None;
     function.rebuild(|rewriter, insts, exit| {
         let private_base =
@@ -58,6 +59,9 @@ pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
                     (Space::Local, _) => {
                         Start::Offset(Target::Local, build.resize(pointer, Type::I32))
                     }
+                    (Space::Private, _) if in_registers => {
+                        Start::Registers { offset: build.resize(pointer, Type::I32), simd }
+                    }
                     (Space::Private, _) => Start::Private {
                         base: private_base,
                         offset: build.resize(pointer, Type::I32),
@@ -69,7 +73,7 @@ pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
                     Op::Load(..) => access
                         .load(&inst.results.iter().map(|result| result.ty).collect::<Vec<_>>()),
                     Op::Atomic(_, atomic) => access.send(Message::Atomic(atomic), 0, data, 1),
-                    _ => access.store(data),
+                    _ => access.store(data, chip),
                 })
             });
         }
@@ -107,6 +111,11 @@ enum Start<'a> {
         offset: Value,
         simd: u32,
     },
+    /// Laid out in the same way.
+    Registers {
+        offset: Value,
+        simd: u32,
+    },
 }
 
 /// Up to four bytes of an access, in the low end of an `I32`.
@@ -127,16 +136,12 @@ impl Access<'_, '_> {
     fn load(&mut self, types: &[Type]) -> Values {
         // The rest of an aligned dword is always readable.
         let size = types.iter().map(|ty| ty.bytes()).sum::<u32>().next_multiple_of(self.align);
-        let mut pieces = Vec::new();
-        for (offset, bytes) in self.messages(size) {
-            let message = if bytes < 4 { Message::ReadBytes(bytes) } else { Message::Read };
-            let words = self.send(message, offset, &[], bytes.div_ceil(4) as usize);
-            pieces.extend((offset..).step_by(4).zip(words).map(|(offset, value)| Piece {
-                offset,
-                bytes: bytes.min(4),
-                value,
-            }));
-        }
+        let pieces = match self.start {
+            Start::Offset(target, offset) if self.align < 4 && size > 3 * self.align => {
+                read_shifted(self.build, target, offset, size)
+            }
+            _ => self.read(size),
+        };
         let mut end = 0;
         let element = |&ty: &Type| {
             let low = gather(self.build, &pieces, end, ty.bytes().min(4));
@@ -153,7 +158,18 @@ impl Access<'_, '_> {
         types.iter().map(element).collect()
     }
 
-    fn store(&mut self, values: &[Value]) -> Values {
+    fn read(&mut self, size: u32) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for (offset, bytes) in self.messages(size, self.align) {
+            let message = if bytes < 4 { Message::ReadBytes(bytes) } else { Message::Read };
+            let words = self.send(message, offset, &[], bytes.div_ceil(4) as usize);
+            let piece = |(offset, value)| Piece { offset, bytes: bytes.min(4), value };
+            pieces.extend((offset..).step_by(4).zip(words).map(piece));
+        }
+        pieces
+    }
+
+    fn store(&mut self, values: &[Value], chip: Chip) -> Values {
         let (mut pieces, mut size) = (Vec::new(), 0);
         for &value in values {
             let bytes = value.ty().bytes().min(4);
@@ -162,8 +178,10 @@ impl Access<'_, '_> {
                 size += bytes;
             }
         }
-        for (offset, bytes) in self.messages(size) {
-            let message = if bytes < 4 { Message::WriteBytes(bytes) } else { Message::Write };
+        let takes_any = matches!(self.start, Start::Offset(..)) && has_unaligned_messages(chip);
+        for (offset, bytes) in self.messages(size, if takes_any { 4 } else { self.align }) {
+            let is_whole = bytes >= 4 && self.align == 4;
+            let message = if is_whole { Message::Write } else { Message::WriteBytes(bytes) };
             let starts = (offset..offset + bytes).step_by(4);
             let data: Values =
                 starts.map(|start| gather(self.build, &pieces, start, bytes.min(4))).collect();
@@ -172,10 +190,11 @@ impl Access<'_, '_> {
         Values::new()
     }
 
-    /// The offset and size of each message that `size` bytes take.
-    fn messages(&self, size: u32) -> Vec<(u32, u32)> {
-        let contiguous = self.align == 4 && !matches!(self.start, Start::Private { .. });
-        let longest = if contiguous { MAX_MESSAGE_BYTES } else { self.align };
+    /// The offset and size of each message that `size` bytes take, if a scattered one has up to `most`.
+    fn messages(&self, size: u32, most: u32) -> Vec<(u32, u32)> {
+        let contiguous = self.align == 4
+            && !matches!(self.start, Start::Private { .. } | Start::Registers { .. });
+        let longest = if contiguous { MAX_MESSAGE_BYTES } else { most };
         let (mut messages, mut offset) = (Vec::new(), 0);
         while offset < size {
             let bytes = match (size - offset).min(longest) {
@@ -200,15 +219,13 @@ impl Access<'_, '_> {
                 return self.send_to_each(message, pointer, candidates, data, results);
             }
             Start::Private { base, offset, simd } => {
-                let (dword, byte) = if self.align == 4 {
-                    (build.add(offset, at & !3), (at & 3).into())
-                } else {
-                    let offset = build.add(offset, at);
-                    (build.and(offset, !3), build.and(offset, 3))
-                };
-                let row = build.mul(dword, simd);
+                let [row, byte] = interleave(build, offset, at, self.align, simd);
                 let within = build.add(row, byte);
                 (Target::Surface(Surface::Private), build.add(base, within))
+            }
+            Start::Registers { offset, simd } => {
+                let [row, byte] = interleave(build, offset, at, self.align, simd);
+                return access_registers(build, message, [row, byte], data);
             }
         };
         let mut args = words(build, address);
@@ -258,6 +275,62 @@ impl Access<'_, '_> {
     }
 }
 
+/// Intel's compiler gives byte-scattered messages of two and four bytes any address.
+pub(super) fn has_unaligned_messages(chip: Chip) -> bool {
+    chip.generation() >= Generation::Gen8
+}
+
+/// Reads the aligned dwords that hold `size` bytes, and no others.
+fn read_shifted(build: &mut Builder, target: Target, offset: Value, size: u32) -> Vec<Piece> {
+    let (first, last) = (build.and(offset, !3), build.add(offset, size - 1));
+    let mut addresses: Vec<_> = (0..size).step_by(4).map(|at| build.add(first, at)).collect();
+    addresses.push(build.and(last, !3));
+    let read = |at| build.emit(Op::Message(target, Message::Read), &[at], &[Type::I32])[0];
+    let dwords: Vec<_> = addresses.into_iter().map(read).collect();
+    // Counts are modulo 32, and the upper dword may have to move by all of that.
+    let down = build.shl(offset, 3);
+    let up = build.not(down);
+    let piece = |(pair, offset): (&[Value], u32)| {
+        let (low, high) = (build.lshr(pair[0], down), build.add(pair[1], pair[1]));
+        let high = build.shl(high, up);
+        Piece { offset, bytes: 4, value: build.or(low, high) }
+    };
+    dwords.windows(2).zip((0..).step_by(4)).map(piece).collect()
+}
+
+/// Where the row of lanes with a private dword starts, and the byte within that dword.
+fn interleave(build: &mut Builder, offset: Value, at: u32, align: u32, simd: u32) -> [Value; 2] {
+    let (dword, byte) = if align == 4 {
+        (build.add(offset, at & !3), (at & 3).into())
+    } else {
+        let offset = build.add(offset, at);
+        (build.and(offset, !3), build.and(offset, 3))
+    };
+    [build.mul(dword, simd), byte]
+}
+
+fn access_registers(
+    build: &mut Builder,
+    message: Message,
+    [row, byte]: [Value; 2],
+    data: &[Value],
+) -> Values {
+    let (mut new, shift) = (data.first().copied(), build.shl(byte, 3));
+    if message != Message::Write {
+        let old =
+            build.emit(Op::Message(Target::Registers, Message::Read), &[row], &[Type::I32])[0];
+        let (Message::WriteBytes(bytes), Some(part)) = (message, new) else {
+            return [build.lshr(old, shift)][..].into();
+        };
+        let [part, mask] = [part, ((1 << (8 * bytes)) - 1).into()].map(|it| build.shl(it, shift));
+        let changes = build.xor(old, part);
+        let changes = build.and(changes, mask);
+        new = Some(build.xor(old, changes));
+    }
+    let args: Values = [row].into_iter().chain(new).collect();
+    build.emit(Op::Message(Target::Registers, Message::Write), &args, &[])
+}
+
 /// A pointer's offset in a surface, and whether that lies within it.
 fn locate(build: &mut Builder, pointer: Value, surface: Surface) -> (Value, Value) {
     let start = build.wide_input(|half| Constant::Address(surface, half));
@@ -283,16 +356,19 @@ fn words(build: &mut Builder, value: Value) -> Values {
 fn gather(build: &mut Builder, pieces: &[Piece], offset: u32, bytes: u32) -> Value {
     let end = offset + bytes;
     let first = pieces.partition_point(|piece| piece.offset + piece.bytes <= offset);
-    pieces[first..].iter().take_while(|piece| piece.offset < end).fold(
-        0.into(),
-        |gathered, piece| {
-            let (from, to) = (piece.offset.max(offset), end.min(piece.offset + piece.bytes));
-            let mut part = build.lshr(piece.value, 8 * (from - piece.offset));
-            if to < end {
-                part = build.and(part, (1 << (8 * (to - from))) - 1);
-            }
-            let part = build.shl(part, 8 * (from - offset));
-            build.or(gathered, part)
-        },
-    )
+    let parts = &pieces[first..pieces.partition_point(|piece| piece.offset < end)];
+    let is_even = parts.iter().all(|part| part.bytes * parts.len() as u32 == 4);
+    if bytes == 4 && parts.len() > 1 && is_even {
+        let parts: Values = parts.iter().map(|part| part.value).collect();
+        return build.value(Op::PackNarrow, &parts, Type::I32);
+    }
+    parts.iter().fold(0.into(), |gathered, piece| {
+        let (from, to) = (piece.offset.max(offset), end.min(piece.offset + piece.bytes));
+        let mut part = build.lshr(piece.value, 8 * (from - piece.offset));
+        if to < end {
+            part = build.and(part, (1 << (8 * (to - from))) - 1);
+        }
+        let part = build.shl(part, 8 * (from - offset));
+        build.or(gathered, part)
+    })
 }

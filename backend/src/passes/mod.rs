@@ -8,6 +8,7 @@ mod fences;
 mod induction;
 mod inline;
 mod layout;
+pub mod loops;
 mod memory;
 mod merge;
 mod narrow;
@@ -15,7 +16,10 @@ mod offsets;
 mod quirks;
 mod residual;
 mod retype;
+mod rows;
+mod sink;
 mod soften;
+mod starts;
 mod surfaces;
 mod wide;
 
@@ -28,12 +32,13 @@ pub use layout::lay_out;
 pub use memory::{lower_memory, private_bytes_per_thread};
 pub use merge::merge_accesses;
 pub use narrow::promote_narrow;
-pub use offsets::expose_offsets;
+pub use offsets::split_addresses;
 pub use wide::split_wide;
 
 use cruller_gen::chip::Chip;
 
 use crate::ir::{Function, Op};
+use divergence::Divergence;
 
 /// Leaves only messages, calls to routines, and the chip's own operations on `I1`, `I32` and
 /// floats, in the order that they run.
@@ -52,12 +57,14 @@ pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
     }
     split_wide(function);
     clean(function);
-    expose_offsets(function);
-    clean(function);
     if soften::soften(function, chip) {
         clean(function);
     }
     lay_out(function);
+    split_addresses(function, &Divergence::of(function));
+    merge_accesses(function, chip);
     step_addresses(function);
-    merge_accesses(function);
+    let divergence = Divergence::of(function);
+    sink::sink(function, &divergence);
+    rows::bound_rows(function, &divergence, simd);
 }

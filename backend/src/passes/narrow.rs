@@ -2,11 +2,26 @@
 //! destinations. The upper bits are undefined, and are extended only where they matter.
 
 use super::retype::retype;
-use crate::ir::{Builder, Function, Inst, Op, Type, Value, Values};
+use crate::ir::{Builder, Function, Inst, Message, Op, Type, Value, Values};
 
 pub fn promote_narrow(function: &mut Function) {
     retype(function, is_narrow, |build, inst, args| {
         Values::from_slice(&[promote(build, inst, args)])
+    });
+    function.rebuild(|rewriter, insts, exit| {
+        for mut inst in insts {
+            // A write of bytes ignores the rest of each dword.
+            if let (Op::Message(_, Message::WriteBytes(bytes)), Some(data)) =
+                (inst.op, inst.args.last_mut())
+                && let Some((Op::ZeroExtendLow(bits), args)) =
+                    rewriter.build.definition(rewriter.current(*data))
+                && bits >= 8 * bytes
+            {
+                *data = args[0];
+            }
+            rewriter.carry(inst, |_, _| None);
+        }
+        exit
     });
 }
 

@@ -1,12 +1,18 @@
-//! Keeps single operations on floats clear of the operands that a chip gets wrong.
+//! Keeps single operations clear of what a chip lacks, and of the operands that it gets wrong.
 
 use cruller_gen::chip::{Chip, Workaround};
+use cruller_gen::isa::Opcode;
 
 use crate::ir::{Builder, Comparison, Function, Inst, Op, Value, Values};
 
 pub fn avoid_quirks(function: &mut Function, chip: Chip) {
     function.rewrite(|build, inst| {
         let args = match inst.op {
+            Op::Rotate if !Opcode::Rol.exists_on(chip.generation()) => {
+                let (value, rest) = (inst.args[0], build.sub(32, inst.args[1]));
+                let [up, down] = [build.shl(value, inst.args[1]), build.lshr(value, rest)];
+                return Some([build.or(down, up)][..].into());
+            }
             Op::Fdiv if chip.needs(Workaround::ScaleLargeDivisor) => {
                 scaled_if(build, inst, |divisor| [2_f32.powi(125).into(), divisor], 0.25)?
             }

@@ -1,12 +1,12 @@
 //! Operations that the execution unit computes by itself.
 
 use cruller_gen::chip::Workaround;
-use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Predicate, Type};
+use cruller_gen::isa::{Condition, Detail, MathFunction, Opcode, Type};
 
 use super::Selector;
 use super::operands::{Accepts, natural_type};
 use crate::ir::{self, Op, Value, Var};
-use crate::machine::{Inst, Lanes, Operand, View};
+use crate::machine::{Inst, Lanes, Operand, View, when};
 
 const PLAIN: Accepts = Accepts::empty();
 
@@ -14,10 +14,20 @@ impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, inst: &ir::Inst) {
         use Type::{D, F, UD};
         let (result, args) = (inst.results[0], &inst.args[..]);
-        if let Some(view) = self.reinterpret(inst.op, args[0], result) {
+        if let Some(view) = self.reinterpret(inst.op, args, result) {
             return self.alias(result, view);
         }
+        if let Some(ty) = self.words.type_of(result) {
+            return self.word_arithmetic(inst.op, ty, result, args);
+        }
+        if self.combine(inst.op, result, args).is_some() {
+            return;
+        }
         let [from, to] = [args[0].ty(), result.ty].map(natural_type);
+        let args = match *args {
+            [a, b] if inst.op.is_commutative() && self.is_better_second(a, b) => &[b, a],
+            _ => args,
+        };
         let mut simple = |opcode, ty| _ = self.simple(opcode, ty, result, args);
         match inst.op {
             Op::And => simple(Opcode::And, D),
@@ -26,6 +36,7 @@ impl Selector<'_> {
             Op::Shl => simple(Opcode::Shl, D),
             Op::Lshr => simple(Opcode::Shr, UD),
             Op::Ashr => simple(Opcode::Asr, D),
+            Op::Rotate => simple(Opcode::Rol, UD),
             Op::LeadingZeros => simple(Opcode::Lzd, UD),
             Op::CountOnes => simple(Opcode::Cbit, UD),
             Op::Fadd => simple(Opcode::Add, to),
@@ -44,6 +55,11 @@ impl Selector<'_> {
             Op::ExactDiv | Op::ExactSqrt => self.correctly_rounded(inst.op, result, args),
             Op::ToHalfBits => self.convert_to_half(result, args[0]),
             Op::FromHalfBits => self.convert_from_half(result, args[0]),
+            Op::PackNarrow => self.pack_narrow(result, args),
+            Op::Distance => {
+                self.subtract(result, args[0], args[1]);
+                self.alias(result, View { absolute: true, ..self.views[result] });
+            }
             Op::Pack => self.pack(result, args),
             Op::Unpack(half) => self.unpack(half, result, args[0]),
             Op::Umin => self.extreme(Condition::Lt, UD, result, args),
@@ -86,9 +102,28 @@ impl Selector<'_> {
         }
     }
 
+    /// Does in one move what an operation and the one that feeds it do together.
+    fn combine(&mut self, op: Op, result: Var, args: &[Value]) -> Option<()> {
+        let &[a, b] = args else { return None };
+        match (op, self.definition(a), self.definition(b)) {
+            (Op::Fmin, Some((Op::Fmax, &[x, low])), _)
+                if [low, b] == [0_f32.into(), 1_f32.into()] =>
+            {
+                let x = self.register(x, Type::F, Accepts::MODIFIERS);
+                self.compute(Opcode::Mov, Type::F, result, &[x.into()]).template.saturate = true;
+            }
+            (Op::Smax, _, Some((Op::Sub, negation))) if negation == [0.into(), a] => {
+                let x = View { absolute: true, ..self.register(a, Type::D, PLAIN) };
+                self.define_as_copy(result, x);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
     /// The view that is the result, for operations that a source operand can do.
-    fn reinterpret(&mut self, op: Op, arg: Value, result: Var) -> Option<View> {
-        let ty = natural_type(result.ty);
+    fn reinterpret(&mut self, op: Op, args: &[Value], result: Var) -> Option<View> {
+        let (arg, ty) = (args[0], natural_type(result.ty));
         Some(match op {
             Op::Bitcast | Op::SignExtend => self.register(arg, ty, PLAIN),
             Op::ZeroExtend => self.register(arg, Type::D, Accepts::MODIFIERS).negated(),
@@ -96,16 +131,11 @@ impl Selector<'_> {
             Op::Fabs => {
                 View { negate: false, absolute: true, ..self.register(arg, ty, Accepts::MODIFIERS) }
             }
-            Op::ZeroExtendLow(bits) => self.register(arg, Type::D, PLAIN).retyped(if bits == 8 {
-                Type::UB
-            } else {
-                Type::UW
-            }),
-            Op::SignExtendLow(bits) => self.register(arg, Type::D, PLAIN).retyped(if bits == 8 {
-                Type::B
-            } else {
-                Type::W
-            }),
+            Op::ZeroExtendLow(bits) => self.low_end(arg, bits, false),
+            Op::SignExtendLow(bits) => self.low_end(arg, bits, true),
+            Op::Lshr | Op::Ashr if let Some(start @ (16 | 24)) = args[1].as_const() => {
+                self.field(arg, start as u32, 32 - start as u32, op == Op::Ashr)
+            }
             _ => return None,
         })
     }
@@ -124,24 +154,39 @@ impl Selector<'_> {
     /// One instruction on one type. Only the second of two sources can be an immediate.
     fn simple(&mut self, opcode: Opcode, ty: Type, result: Var, args: &[Value]) -> &mut Inst {
         let modifiers = if ty.is_float() { Accepts::MODIFIERS } else { PLAIN };
-        let first = if opcode == Opcode::Shl { Accepts::NARROW } else { modifiers };
-        let accepted = args.iter().zip([first, modifiers | Accepts::IMMEDIATE]);
+        let extends = args.len() == 2 && !ty.is_float() && opcode != Opcode::Rol;
+        let first = if extends { Accepts::NARROW } else { modifiers };
+        let is_bitwise = matches!(opcode, Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Sel);
+        let is_unsigned = |&arg: &Value| {
+            self.operand(arg).view().is_none_or(|it| !it.is_narrow() || !it.ty.is_signed_integer())
+        };
+        let second = if extends && is_bitwise && args.iter().all(is_unsigned) {
+            self.second_narrow(args[1])
+        } else {
+            modifiers
+        };
+        let accepted = args.iter().zip([first, second | Accepts::IMMEDIATE]);
         let sources: Vec<Operand> =
             accepted.map(|(&arg, accepts)| self.source(arg, ty, accepts)).collect();
         self.compute(opcode, ty, result, &sources)
     }
 
     fn add(&mut self, result: Var, a: Value, b: Value) {
-        let (a, b) =
-            if self.operand(b).view().is_some_and(View::is_narrow) { (b, a) } else { (a, b) };
         let a = self.source(a, Type::D, Accepts::MODIFIERS | Accepts::NARROW);
-        let b = self.source(b, Type::D, Accepts::MODIFIERS | Accepts::IMMEDIATE);
+        let b = self.source(
+            b,
+            Type::D,
+            Accepts::MODIFIERS | Accepts::IMMEDIATE | self.second_narrow(b),
+        );
         self.compute(Opcode::Add, Type::D, result, &[a, b]);
     }
 
     fn subtract(&mut self, result: Var, a: Value, b: Value) {
-        let negative = self.register(b, Type::D, Accepts::MODIFIERS).negated();
-        // Only the first source can be a byte on Gen11, and only the second an immediate.
+        // A signed type is negated at its own width (Mesa's `brw_fs_lower_sub_sat`).
+        let narrow =
+            if self.operand(b).ty().is_signed_integer() { PLAIN } else { self.second_narrow(b) };
+        let negative = self.register(b, Type::D, Accepts::MODIFIERS | narrow).negated();
+        // Only the second source can be an immediate.
         let sources = match self.source(a, Type::D, Accepts::all()) {
             a @ Operand::Virtual(_) => [a, negative.into()],
             a => [negative.into(), a],
@@ -173,7 +218,13 @@ impl Selector<'_> {
         } else {
             let dst = self.whole_register(ty);
             write(self, dst);
-            self.define_as_copy(result, dst);
+            // A whole register is too much to keep for long.
+            match self.travellers.contains(result) {
+                true => self.define_as_copy(result, dst),
+                false => {
+                    self.alias(result, View { stride: 0, ..dst.retyped(natural_type(result.ty)) })
+                }
+            }
         }
     }
 
@@ -238,10 +289,9 @@ impl Selector<'_> {
     }
 
     fn choose(&mut self, result: Var, condition: Value, a: Value, b: Value) {
-        let swap = a.as_var().is_none();
+        let swap = self.is_better_second(a, b);
         let args = if swap { [b, a] } else { [a, b] };
-        let predicate =
-            if self.flag(condition) != swap { Predicate::SET } else { Predicate::CLEAR };
+        let predicate = when(self.flag(condition) != swap);
         self.simple(Opcode::Sel, natural_type(result.ty), result, &args).template.predicate =
             Some(predicate);
     }

@@ -74,7 +74,7 @@ impl Selector<'_> {
         for (&result, reg) in inst.results.iter().zip(returned) {
             self.define_as_copy(result, View::new(reg, Type::D, 1));
         }
-        self.conditions.forget_flag();
+        self.in_flag = None;
     }
 
     /// The first instruction of a routine, which says where its arguments are.
@@ -117,7 +117,7 @@ impl Selector<'_> {
             dsts,
             srcs: [][..].into(),
         });
-        self.conditions.forget_flag();
+        self.in_flag = None;
     }
 
     pub(super) fn start_subroutine(&mut self) {

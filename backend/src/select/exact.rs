@@ -122,7 +122,7 @@ impl Selector<'_> {
             self.iterate(&sequence, group, dst);
             self.define_as_copy(result, dst);
         }
-        self.conditions.forget_flag();
+        self.in_flag = None;
         if suspends_flushing {
             self.toggle_single_denormals();
             let unflushed = self.operand(result.into());

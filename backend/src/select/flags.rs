@@ -1,60 +1,90 @@
 //! Booleans: in a register as all ones or zero, and in the flag just before they are used.
 
 use cruller_gen::isa::{Condition, Opcode, Type};
-use rustc_hash::FxHashMap;
 
 use super::Selector;
 use super::operands::{Accepts, natural_type};
 use crate::ir::{self, Comparison, Op, Value};
-use crate::machine::{Lanes, Operand};
-
-/// What is known of the current block's booleans.
-#[derive(Default)]
-pub(super) struct Conditions<'a> {
-    /// Only these can be computed again: another block's arguments may have changed since.
-    definitions: FxHashMap<Value, &'a ir::Inst>,
-    in_flag: Option<Value>,
-}
-
-impl<'a> Conditions<'a> {
-    pub fn forget_flag(&mut self) {
-        self.in_flag = None;
-    }
-
-    pub fn note(&mut self, inst: &'a ir::Inst) {
-        if let Some(&result) = inst.results.first().filter(|it| it.ty == ir::Type::I1) {
-            self.definitions.insert(result.into(), inst);
-        }
-    }
-}
+use crate::machine::{Lanes, Operand, when};
 
 impl Selector<'_> {
     /// Sets the flag in every running lane, and gives the bit that stands for `condition` holding.
     pub(super) fn flag(&mut self, condition: Value) -> bool {
-        let definition =
-            self.conditions.definitions.get(&condition).map(|inst| (inst.op, &inst.args[..]));
-        if let Some((Op::Xor, &[negated, Value::Const(_, 1)])) = definition {
-            return !self.flag(negated);
-        }
-        if self.conditions.in_flag == Some(condition) {
-            return true;
+        if let Some((_, bit)) = self.in_flag.filter(|&(known, _)| known == condition) {
+            return bit;
         }
         let lanes = Lanes { count: self.function.simd, ..self.lanes(condition) };
-        match definition {
-            Some((Op::Cmp(how), &[a, b])) => self.compare(how, a, b, lanes, None),
-            Some((op @ (Op::And | Op::Or), &[a, b])) => {
-                let sources = [
-                    self.source(a, Type::D, Accepts::empty()),
-                    self.source(b, Type::D, Accepts::IMMEDIATE),
-                ];
-                let opcode = if op == Op::And { Opcode::And } else { Opcode::Or };
-                self.emit(opcode, lanes, Operand::null(Type::D), &sources).template.condition =
-                    Some(Condition::Ne);
+        let bit = match self.definition(condition) {
+            Some((Op::Xor, &[negated, Value::Const(_, 1)])) => return !self.flag(negated),
+            Some((op @ (Op::And | Op::Or), &[a, b])) => self.connect(op, [a, b], lanes),
+            _ => {
+                self.test(condition, true, lanes);
+                true
             }
-            _ => self.compare(Comparison::Ne, condition, false.into(), lanes, None),
+        };
+        self.in_flag = Some((condition, bit));
+        bit
+    }
+
+    /// A predicated comparison leaves the flag as it is in the lanes that the first one has decided.
+    fn connect(&mut self, op: Op, [a, b]: [Value; 2], lanes: Lanes) -> bool {
+        let can_follow = |value| match self.sole_definition(value) {
+            Some((Op::Cmp(_), args)) => args[0].ty() != ir::Type::F64,
+            _ => false,
+        };
+        // What is uniform is compared in every lane, so it goes first.
+        let is_better_swapped = !can_follow(b) || can_follow(a) && !self.divergence.is_varying(b);
+        let [first, second] = if is_better_swapped { [b, a] } else { [a, b] };
+        if !can_follow(second) {
+            self.test_bits(
+                if op == Op::And { Opcode::And } else { Opcode::Or },
+                [a, b],
+                true,
+                lanes,
+            );
+            return true;
         }
-        self.conditions.in_flag = Some(condition);
-        true
+        let bit = self.flag(first);
+        self.test(second, bit, lanes);
+        let test = self.insts.last_mut().expect("there is a comparison");
+        test.template.predicate = Some(when(bit == (op == Op::And)));
+        bit
+    }
+
+    /// Ends with one instruction that gives the flag `bit` where the condition holds.
+    fn test(&mut self, condition: Value, bit: bool, lanes: Lanes) {
+        use Comparison::*;
+        let as_it_stands = (if bit { Ne } else { Eq }, condition, false.into());
+        let (how, a, b) = match self.definition(condition) {
+            Some((Op::Cmp(how), &[a, b])) => match how {
+                _ if bit => (how, a, b),
+                Eq => (Ne, a, b),
+                Ne => (Eq, a, b),
+                Feq => (Fne, a, b),
+                Fne => (Feq, a, b),
+                Ult => (Ule, b, a),
+                Ule => (Ult, b, a),
+                Slt => (Sle, b, a),
+                Sle => (Slt, b, a),
+                Flt | Fle => as_it_stands,
+            },
+            _ => as_it_stands,
+        };
+        match (how, self.sole_definition(a), b) {
+            (Eq | Ne, Some((Op::And, &[a, b])), Value::Const(_, 0)) => {
+                self.test_bits(Opcode::And, [a, b], how == Ne, lanes);
+            }
+            _ => self.compare(how, a, b, lanes, None),
+        }
+    }
+
+    /// Gives the flag `bit` where the result is not zero.
+    fn test_bits(&mut self, opcode: Opcode, [a, b]: [Value; 2], bit: bool, lanes: Lanes) {
+        let sources =
+            [self.source(a, Type::D, Accepts::NARROW), self.source(b, Type::D, Accepts::IMMEDIATE)];
+        self.emit(opcode, lanes, Operand::null(Type::D), &sources).template.condition =
+            Some(if bit { Condition::Ne } else { Condition::Eq });
+        self.in_flag = None;
     }
 
     pub(super) fn compare(
@@ -73,16 +103,19 @@ impl Selector<'_> {
             Ule | Sle | Fle => (Condition::Le, Condition::Ge),
         };
         let (condition, a, b) =
-            if a.as_var().is_some() { (condition, a, b) } else { (mirrored, b, a) };
+            if !self.is_better_second(a, b) { (condition, a, b) } else { (mirrored, b, a) };
         let (ty, modifiers) = match how {
             Ult | Ule => (Type::UD, Accepts::empty()),
             _ if how.is_float() => (natural_type(a.ty()), Accepts::MODIFIERS),
             _ => (Type::D, Accepts::empty()),
         };
-        let sources = [
-            self.source(a, ty, modifiers | Accepts::NARROW),
-            self.source(b, ty, modifiers | Accepts::IMMEDIATE),
-        ];
+        let (ty, sources) = match self.common_word([a, b], how).filter(|_| result.is_none()) {
+            Some(word) => (word, self.word_sources([a, b], word, false)),
+            None => {
+                let first = self.source(a, ty, modifiers | Accepts::NARROW);
+                (ty, [first, self.source(b, ty, modifiers | Accepts::IMMEDIATE)])
+            }
+        };
         let write = |select: &mut Self, dst: Operand| {
             select.emit(Opcode::Cmp, lanes, dst, &sources).template.condition = Some(condition);
         };
@@ -94,6 +127,10 @@ impl Selector<'_> {
             }
             None => write(self, Operand::null(ty)),
         }
-        self.conditions.forget_flag();
+        // One that other blocks need is there in any case.
+        let lasting =
+            result.filter(|&it| lanes.masked && ty != Type::DF && self.travellers.contains(it));
+        self.relied_on.extend(lasting.map(|result| self.views[result].reg));
+        self.in_flag = lasting.map(|result| (result.into(), true));
     }
 }

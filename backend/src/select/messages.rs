@@ -8,7 +8,7 @@ use super::Selector;
 use super::operands::Accepts;
 use super::pool::Pooled;
 use crate::ir::{self, Atomic, Target, Value};
-use crate::machine::{Def, GRF, Inst, Lanes, Operand, Reg, RegInfo, View};
+use crate::machine::{Def, Effect, GRF, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
 
 impl Selector<'_> {
     pub(super) fn send(
@@ -18,7 +18,19 @@ impl Selector<'_> {
         response: &[Reg],
         payloads: [&[Reg]; 2],
     ) -> Result<(), isa::Error> {
-        self.insts.push(Inst::send(self.chip, message, lanes, response, payloads)?);
+        let mut inst = Inst::send(self.chip, message, lanes, response, payloads)?;
+        if let Role::Send { effect: Effect::Memory { number, .. }, .. } = &mut inst.role
+            && let Message::Untyped { space, .. }
+            | Message::ByteScattered { space, .. }
+            | Message::Atomic { space, .. } = message
+            && let Space::Surface(binding) = space
+            && let Some(&surface) = self.payload.surfaces.get(usize::from(binding))
+            && !self.payload.is_stateless
+            && Target::Surface(surface).is_alone(self.source.kernel.as_ref())
+        {
+            *number = binding;
+        }
+        self.insts.push(inst);
         Ok(())
     }
 
@@ -32,17 +44,12 @@ impl Selector<'_> {
         let simd = self.function.simd;
         let lanes =
             inst.results.first().map_or(Lanes::masked(simd), |&result| self.lanes(result.into()));
-        let space = match target {
-            Target::Surface(surface) => Space::Surface(self.payload.binding(surface)),
-            Target::Local => Space::Surface(LOCAL_MEMORY),
-            Target::Stateless => Space::A64(STATELESS),
-        };
         if !lanes.masked
             && inst.results.len() > 1
             && target != Target::Stateless
             && kind == ir::Message::Read
         {
-            return self.read_uniform(space, address[0], &inst.results);
+            return self.read_uniform(target, address[0], &inst.results);
         }
         let is_atomic = matches!(kind, ir::Message::Atomic(_));
         let results = if is_atomic && !self.use_counts.contains(inst.results[0]) {
@@ -55,10 +62,7 @@ impl Selector<'_> {
         let is_narrow = is_atomic || self.chip.generation() < Generation::Gen9;
         let widest = if is_narrow && target == Target::Stateless { 8 } else { 16 };
         for group in lanes.groups(widest) {
-            let address = match *address {
-                [low, high] => self.qwords(group, low, high),
-                _ => self.payload_part(group, address[0]),
-            };
+            let address = self.address_part(group, address);
             let data: Vec<Reg> =
                 data.iter().map(|&value| self.payload_part(group, value)).collect();
             let direct = group.count == simd;
@@ -66,9 +70,20 @@ impl Selector<'_> {
                 .iter()
                 .map(|home| if direct { home.reg } else { self.staging(group, 4).reg })
                 .collect();
-            let message = describe(kind, space, group.count.max(8), data.len(), response.len());
+            let message =
+                self.describe(kind, target, group.count.max(8), data.len(), response.len());
             self.send(message, group, &response, [&[address], &data])?;
-            for (&home, &part) in homes.iter().zip(&response).filter(|_| !direct) {
+            if let Some(Inst { role: Role::Send { may_straddle, .. }, .. }) = self.insts.last_mut()
+            {
+                *may_straddle = kind == ir::Message::ReadEach;
+            }
+            for ((&result, &home), &part) in
+                results.iter().zip(&homes).zip(&response).filter(|_| !direct)
+            {
+                if !group.masked && !self.travellers.contains(result) {
+                    self.alias(result, View::new(part, Type::D, 0));
+                    continue;
+                }
                 let part = Operand::from(View::new(part, Type::D, 1));
                 self.copy(group, home, part).srcs[0] = part;
             }
@@ -79,7 +94,7 @@ impl Selector<'_> {
     /// Each lane reads one dword, so that all arrive in one register. Spare lanes read the first.
     fn read_uniform(
         &mut self,
-        space: Space,
+        target: Target,
         start: Value,
         results: &[ir::Var],
     ) -> Result<(), isa::Error> {
@@ -94,7 +109,7 @@ impl Selector<'_> {
         let start = self.source(start, Type::D, Accepts::IMMEDIATE);
         let [offsets, values] = [(); 2].map(|()| self.whole_register(Type::D));
         self.emit(Opcode::Add, LANES, offsets, &[steps.into(), start]);
-        let message = describe(ir::Message::Read, space, LANES.count, 0, 1);
+        let message = self.describe(ir::Message::Read, target, LANES.count, 0, 1);
         self.send(message, LANES, &[values.reg], [&[offsets.reg], &[]])?;
         for (&result, offset) in results.iter().zip((0..).step_by(4)) {
             self.alias(result, View { stride: 0, ..values.at(offset) });
@@ -111,7 +126,7 @@ impl Selector<'_> {
         let homes: Vec<_> =
             inst.results.iter().filter(|_| is_used).map(|&it| self.define(it)).collect();
         let message =
-            describe(ir::Message::WideAtomic(atomic), Space::A64(STATELESS), 8, 0, homes.len());
+            self.describe(ir::Message::WideAtomic(atomic), Target::Stateless, 8, 0, homes.len());
         for group in Lanes::masked(self.function.simd).groups(8) {
             let parts: Vec<_> =
                 inst.args.chunks(2).map(|it| self.qwords(group, it[0], it[1])).collect();
@@ -146,11 +161,19 @@ impl Selector<'_> {
         *def = Def { operand: dst.retyped(def.operand.ty()).into(), begins };
     }
 
+    pub(super) fn address_part(&mut self, lanes: Lanes, address: &[Value]) -> Reg {
+        match *address {
+            [low, high] => self.qwords(lanes, low, high),
+            _ => self.payload_part(lanes, address[0]),
+        }
+    }
+
     pub(super) fn payload_part(&mut self, lanes: Lanes, value: Value) -> Reg {
         match self.operand(value).view() {
             Some(view)
                 if lanes.count == self.function.simd
                     && view.is_packed()
+                    && self.function[view.reg].bytes == 4 * u32::from(lanes.count)
                     && !view.has_modifier() =>
             {
                 view.reg
@@ -173,20 +196,36 @@ impl Selector<'_> {
         }
         pairs.reg
     }
-}
 
-fn describe(kind: ir::Message, space: Space, lanes: u8, data: usize, results: usize) -> Message {
-    let access = if data == 0 { Access::Read } else { Access::Write };
-    match kind {
-        ir::Message::Read | ir::Message::Write => {
-            Message::Untyped { access, space, lanes, channels: (1 << (data + results)) - 1 }
-        }
-        ir::Message::ReadBytes(bytes) | ir::Message::WriteBytes(bytes) => {
-            Message::ByteScattered { access, space, lanes, bytes: bytes as u8 }
-        }
-        ir::Message::Atomic(atomic) | ir::Message::WideAtomic(atomic) => {
-            let wide = matches!(kind, ir::Message::WideAtomic(_));
-            Message::Atomic { op: operation(atomic), space, lanes, wide, returns: results > 0 }
+    pub(super) fn describe(
+        &self,
+        kind: ir::Message,
+        target: Target,
+        lanes: u8,
+        data: usize,
+        results: usize,
+    ) -> Message {
+        let space = match target {
+            Target::Surface(surface) => Space::Surface(self.payload.binding(surface)),
+            Target::Local => Space::Surface(LOCAL_MEMORY),
+            Target::Stateless => Space::A64(STATELESS),
+            Target::Registers => unreachable!("that takes no message"),
+        };
+        let access = if data == 0 { Access::Read } else { Access::Write };
+        match kind {
+            ir::Message::Read | ir::Message::ReadEach | ir::Message::Write => {
+                Message::Untyped { access, space, lanes, channels: (1 << (data + results)) - 1 }
+            }
+            ir::Message::ReadAmong(_) | ir::Message::WriteAmong(_) => {
+                unreachable!("those take no message")
+            }
+            ir::Message::ReadBytes(bytes) | ir::Message::WriteBytes(bytes) => {
+                Message::ByteScattered { access, space, lanes, bytes: bytes as u8 }
+            }
+            ir::Message::Atomic(atomic) | ir::Message::WideAtomic(atomic) => {
+                let wide = matches!(kind, ir::Message::WideAtomic(_));
+                Message::Atomic { op: operation(atomic), space, lanes, wide, returns: results > 0 }
+            }
         }
     }
 }

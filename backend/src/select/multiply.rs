@@ -17,13 +17,15 @@ fn words(dwords: View, position: u32) -> View {
 
 impl Selector<'_> {
     pub(super) fn multiply(&mut self, result: Var, a: Value, b: Value) {
-        let (a, b) =
-            if self.as_word(a).is_some() && self.as_word(b).is_none() { (b, a) } else { (a, b) };
-        let a = self.register(a, Type::D, PLAIN).into();
-        if let Some(word) = self.as_word(b) {
-            self.compute(Opcode::Mul, Type::D, result, &[a, word]);
+        let (a, b) = if self.is_word(a) && !self.is_word(b) { (b, a) } else { (a, b) };
+        if self.is_word(b) {
+            let first =
+                if self.chip.generation() >= Generation::Gen8 { Accepts::NARROW } else { PLAIN };
+            let sources = [self.register(a, Type::D, first).into(), self.word(b)];
+            self.compute(Opcode::Mul, Type::D, result, &sources);
             return;
         }
+        let a = self.register(a, Type::D, PLAIN).into();
         let b = self.source(b, Type::D, Accepts::IMMEDIATE);
         if self.chip.facts().has_dword_multiply {
             self.compute(Opcode::Mul, Type::D, result, &[a, b]);
@@ -44,17 +46,23 @@ impl Selector<'_> {
             false;
     }
 
-    /// A value as a word, if it is known to be one.
-    fn as_word(&self, value: Value) -> Option<Operand> {
-        match self.operand(value) {
-            Operand::Virtual(view) => {
-                (view.ty.bytes() == 2 && !view.has_modifier()).then_some(view.into())
+    fn is_word(&self, value: Value) -> bool {
+        self.limits.most(value) <= u16::MAX.into()
+            || match self.operand(value) {
+                Operand::Virtual(view) => view.is_narrow() && !view.has_modifier(),
+                immediate => i16::try_from(immediate.bits() as i32).is_ok(),
             }
-            immediate => match immediate.bits() as i32 {
-                0..=0xffff => Some(Operand::immediate(Type::UW, immediate.bits())),
-                -0x8000..0 => Some(Operand::immediate(Type::W, immediate.bits() & 0xffff)),
-                _ => None,
-            },
+    }
+
+    fn word(&mut self, value: Value) -> Operand {
+        let is_signed = self.limits.most(value) > u16::MAX.into();
+        match self.operand(value) {
+            Operand::Virtual(view) if view.ty.bytes() == 2 && !view.has_modifier() => view.into(),
+            Operand::Virtual(_) => self.field(value, 0, 16, is_signed).into(),
+            immediate => Operand::immediate(
+                if is_signed { Type::W } else { Type::UW },
+                immediate.bits() & 0xffff,
+            ),
         }
     }
 

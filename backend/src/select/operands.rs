@@ -72,7 +72,14 @@ impl Selector<'_> {
 
     /// Gives a variable a register of its own.
     pub(super) fn define(&mut self, var: Var) -> View {
-        let view = self.temporary(self.lanes(var.into()), natural_type(var.ty));
+        let view = match self.words.type_of(var) {
+            Some(ty) => View::new(
+                self.function.new_reg(RegInfo { bytes: GRF, per_lane: true, fixed: None }),
+                ty,
+                1,
+            ),
+            None => self.temporary(self.lanes(var.into()), natural_type(var.ty)),
+        };
         self.views.insert(var, view);
         view
     }
@@ -86,10 +93,14 @@ impl Selector<'_> {
         self.copy(self.lanes(var.into()), dst, operand);
     }
 
-    /// Lets a variable be another way of reading a register. A narrow view is kept only for a
-    /// single use, since many instructions would each have to widen it.
+    /// Lets a variable be another way of reading a register. A narrow view is widened here if
+    /// several other blocks might have to.
     pub(super) fn alias(&mut self, var: Var, view: View) {
-        if view.is_narrow() && self.use_counts.get(var).is_some_and(|&uses| uses > 1) {
+        if view.is_narrow()
+            && self.travellers.contains(var)
+            && !self.words.is_packable(var)
+            && self.use_counts.get(var).is_some_and(|&uses| uses > 1)
+        {
             self.define_as_copy(var, view);
         } else {
             self.views.insert(var, view);
@@ -139,7 +150,16 @@ impl Selector<'_> {
             copy
         };
         match operand {
-            Operand::Virtual(_) => copy(self),
+            Operand::Virtual(view) => {
+                let copy = copy(self);
+                // Later uses in the block can have the wider form too.
+                if let Some(var) = value.as_var().filter(|&it| {
+                    view.is_narrow() && !self.travellers.contains(it) && !self.words.is_packable(it)
+                }) {
+                    self.views.insert(var, copy.retyped(natural_type(var.ty)));
+                }
+                copy
+            }
             _ if ty == Type::DF => self.pooled(Pooled::Double(operand.bits()), copy),
             _ => self.pooled(Pooled::Dword(operand.bits()), copy).retyped(ty),
         }

@@ -2,7 +2,7 @@
 
 use cruller_gen::program::{Constant, MAX_SAMPLERS, MAX_SURFACES, Sampler, Surface};
 
-use crate::ir::{Function, Op, Target, Texel};
+use crate::ir::{Function, Message, Op, Target, Texel};
 use crate::machine::GRF;
 
 #[derive(Default)]
@@ -11,10 +11,11 @@ pub struct Payload {
     pub local_id_dimensions: u32,
     pub surfaces: Vec<Surface>,
     pub samplers: Vec<Sampler>,
-    /// These two decide how a thread starts.
+    /// These decide how a thread starts.
     pub has_doubles: bool,
     pub uses_local_memory: bool,
     pub is_stateless: bool,
+    pub has_guarded_reads: bool,
 }
 
 impl Payload {
@@ -23,6 +24,7 @@ impl Payload {
         let has_doubles = functions.iter().any(Function::has_doubles);
         let mut payload = Self { has_doubles, ..Self::default() };
         for inst in functions.iter().flat_map(Function::insts) {
+            payload.has_guarded_reads |= matches!(inst.op, Op::Message(_, Message::ReadEach));
             match inst.op {
                 Op::Input(constant) => include(&mut payload.constants, constant),
                 Op::LocalId(dimension) => {

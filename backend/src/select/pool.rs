@@ -1,9 +1,8 @@
-//! Constants that must be in registers. Those of loops are made once, at the thread's start.
+//! Constants that must be in registers. Those of loops and barriers are made once, at the thread's start.
 
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use crate::ir::{BlockId, Function};
 use crate::machine::{GRF, Inst, View};
 
 /// The most that may be held for the whole of a kernel.
@@ -27,22 +26,13 @@ pub(super) struct Pool {
     pub prologue: Vec<Inst>,
     of_block: FxHashMap<Pooled, View>,
     is_in_loop: bool,
-    /// The last block of the loops that have begun.
-    loops_end: Option<BlockId>,
 }
 
 impl Pool {
-    /// `latches` has, for each block, the last that jumps back to it.
-    pub fn enter(&mut self, block: BlockId, latches: &[Option<BlockId>]) {
+    pub fn enter_block(&mut self, is_in_loop: bool) {
         self.of_block.clear();
-        self.loops_end = self.loops_end.max(latches[block.0]);
-        self.is_in_loop = self.loops_end >= Some(block);
+        self.is_in_loop = is_in_loop;
     }
-}
-
-pub(super) fn latches(function: &Function) -> Vec<Option<BlockId>> {
-    let blocks = function.block_ids().zip(function.predecessors());
-    blocks.map(|(block, sources)| sources.into_iter().max().filter(|&last| last >= block)).collect()
 }
 
 impl Selector<'_> {
@@ -57,7 +47,7 @@ impl Selector<'_> {
         // A subroutine keeps no register, and a routine has few.
         let has_room =
             self.linkage.is_none() && self.source.kernel.is_some() && bytes <= LASTING_BYTES;
-        if self.pool.is_in_loop && has_room {
+        if (self.pool.is_in_loop || key == Pooled::BarrierRequest) && has_room {
             self.pool.prologue.extend(self.insts.drain(start..));
             self.pool.lasting_bytes = bytes;
             self.pool.lasting.insert(key, view);

@@ -7,7 +7,7 @@ use cruller_gen::isa::{self, Arf, Instruction, Opcode, Register, ThreadControl, 
 use super::Selector;
 use super::pool::Pooled;
 use crate::ir::{self, Fence, Op};
-use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, View};
+use crate::machine::{GRF, GRF_COUNT, Inst, Lanes, Operand, Reg, RegInfo, Role, SPARE_FLAG, View};
 
 /// cr0.0's bits that keep half, single and double denormals (Mesa's `brw_eu_defines.h`).
 const KEEP_DENORMALS: u64 = 0x4C0;
@@ -27,6 +27,13 @@ impl Selector<'_> {
             self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);
         } else if self.payload.has_doubles {
             self.change_float_modes(Opcode::Or, KEEP_DOUBLE_DENORMALS);
+        }
+        if self.payload.has_guarded_reads {
+            let flag = SPARE_FLAG.register().retyped(Type::UD);
+            self.emit(Opcode::Mov, Lanes::SCALAR, flag, &[Operand::immediate(Type::UD, 0)]);
+            if self.chip.needs(Workaround::ReadFlagBeforeEnd) {
+                self.emit(Opcode::Mov, Lanes::SCALAR, Operand::null(Type::UD), &[flag.into()]);
+            }
         }
         if self.chip.needs(Workaround::CopyLocalOffset) && self.payload.uses_local_memory {
             let index = View::new(self.function.header, Type::UW, 0).at(2);
@@ -98,7 +105,7 @@ impl Selector<'_> {
         self.alias(result, view);
     }
 
-    fn lane_ids(&mut self) -> View {
+    pub(super) fn lane_ids(&mut self) -> View {
         let ids = self.whole_register(Type::UW);
         self.emit(
             Opcode::Mov,

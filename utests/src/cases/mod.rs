@@ -28,6 +28,7 @@ mod programs;
 mod ranges;
 mod refusals;
 mod regressions;
+mod shortcuts;
 mod spir;
 mod spirv;
 mod vectors;

@@ -39,6 +39,22 @@ pub fn compare(build: &mut Builder, how: LLVMRealPredicate, a: Value, b: Value) 
     build.not(holds)
 }
 
+/// `fuses` says of each term whether its product may go unrounded.
+pub fn sum(build: &mut Builder, terms: [Value; 2], subtracts: bool, fuses: [bool; 2]) -> Value {
+    let signed = |build: &mut Builder, slot: usize, value| {
+        if subtracts && slot == 1 { build.unary(Op::Fneg, value) } else { value }
+    };
+    for slot in [1, 0].into_iter().filter(|&slot| fuses[slot]) {
+        if let Some((Op::Fmul, factors)) = build.definition(terms[slot]) {
+            let (factor, other) =
+                (signed(build, slot, factors[0]), signed(build, 1 - slot, terms[1 - slot]));
+            return build.value(Op::MulAdd, &[factor, factors[1], other], other.ty());
+        }
+    }
+    let second = signed(build, 1, terms[1]);
+    build.fadd(terms[0], second)
+}
+
 pub fn divide(build: &mut Builder, accuracy: Accuracy, a: Value, b: Value) -> Value {
     match accuracy {
         Accuracy::Exact => build.binary(Op::ExactDiv, a, b),

@@ -8,7 +8,7 @@ use super::bits::BitString;
 use super::integer::{Sign, Width};
 use super::shape::{lane, leaves, member_range};
 use super::{Lowering, Result, SAMPLER_INITIALIZER, float, half, primitive, unsupported};
-use crate::frontend::float_modes::accuracy;
+use crate::frontend::float_modes::{accuracy, can_contract};
 use crate::frontend::llvm::{self, Shape};
 
 fn integer_operation(opcode: LLVMOpcode) -> Option<Op> {
@@ -67,12 +67,13 @@ impl<'m> Lowering<'_, 'm> {
             LLVMXor => self.plain(Op::Xor, operands),
             LLVMSelect => self.plain(Op::Select, operands),
             LLVMFNeg => self.float_operation(Op::Fneg, operands),
-            LLVMFAdd => self.float_operation(Op::Fadd, operands),
+            LLVMFAdd | LLVMFSub => {
+                let fuses = [0, 1].map(|slot| can_contract(inst, operands[slot]));
+                self.by_float_lane(operands, |build, x| {
+                    float::sum(build, [x[0], x[1]], opcode == LLVMFSub, fuses)
+                })
+            }
             LLVMFMul => self.float_operation(Op::Fmul, operands),
-            LLVMFSub => self.by_float_lane(operands, |build, x| {
-                let negative = build.unary(Op::Fneg, x[1]);
-                build.fadd(x[0], negative)
-            }),
             LLVMFDiv => self.by_float_lane(operands, |build, x| {
                 float::divide(build, accuracy(inst), x[0], x[1])
             }),

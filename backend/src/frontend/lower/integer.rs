@@ -111,6 +111,10 @@ impl Width {
     /// Shifts `high` and `low` as one number: left, giving the high half, or right, giving the low.
     pub fn funnel_shift(self, build: &mut Builder, is_left: bool, operands: &[Value]) -> Value {
         let [high, low, count] = [0, 1, 2].map(|i| self.widen(build, operands[i], Sign::Unsigned));
+        if self.0 == 32 && high == low {
+            let count = if is_left { count } else { build.sub(32, count) };
+            return build.binary(Op::Rotate, high, count);
+        }
         let count = build.binary(Op::Urem, count, self.constant(self.0.into()));
         let (kept, toward, other, away) =
             if is_left { (high, Op::Shl, low, Op::Lshr) } else { (low, Op::Lshr, high, Op::Shl) };

@@ -57,3 +57,17 @@ fn a_link_keeps_the_stricter_mode() {
     assert_eq!(divisions(&link("", "")), [Op::Fdiv]);
     assert_eq!(divisions(&link("", EXACT)), [Op::ExactDiv]);
 }
+
+#[test]
+fn statements_fuse_only_where_an_option_allows() {
+    let source = "kernel void k(global float *p, float a, float b) { float c = a * b; *p -= c; }";
+    for (options, fuses) in [("", false), ("-cl-mad-enable", true), ("-cl-fast-relaxed-math", true)]
+    {
+        let module = compile(&request(source, options));
+        assert_eq!(
+            module.functions[0].insts().any(|inst| inst.op == Op::MulAdd),
+            fuses,
+            "{options}"
+        );
+    }
+}

@@ -5,6 +5,7 @@ use cruller_gen::isa::{
     Arf, Instruction, Opcode, Place, Predicate, Region, Register, Source, ThreadControl, Type,
 };
 
+use super::straddle;
 use crate::machine::{GRF, Inst, Lanes, Operand, Role, View};
 
 /// `addresses` has each virtual register's byte offset in the register file.
@@ -21,6 +22,7 @@ pub fn lower(
     match inst.role {
         Role::Undefine => return,
         Role::Gather => return gather(addresses, inst, code),
+        Role::Indexed { writes } => return indexed(addresses, inst, writes, code),
         Role::Send { split, .. } => {
             sources = [0, split].iter().filter_map(|&first| inst.srcs.get(first).copied()).collect()
         }
@@ -62,7 +64,12 @@ pub fn lower(
         if let Some(Source::Register(dst)) = dst.map(locate) {
             instruction.dst = dst.into();
         }
-        code.push(instruction.in_half_doubles(chip.generation()));
+        match (inst.role, instruction.src[0].register()) {
+            (Role::Send { may_straddle: true, .. }, Some(&offsets)) => {
+                straddle::guard(chip, instruction, offsets, code);
+            }
+            _ => code.push(instruction.in_half_doubles(chip.generation())),
+        }
     }
 }
 
@@ -76,9 +83,11 @@ fn gather(addresses: &[u32], inst: &Inst, code: &mut Vec<Instruction>) {
     };
     let start = (addresses[values.reg.0] + values.offset) as u16;
     let pointers = Register::arf(Arf::Address, 0, 0, Type::UW).strided(1);
-    for lanes in Lanes::of(&inst.template).groups(8) {
-        let locate =
-            |operand: Operand| locate(addresses, operand.starting_at(lanes.first), lanes.count);
+    let whole = Lanes::of(&inst.template);
+    for lanes in whole.groups(8) {
+        let locate = |operand: Operand| {
+            locate(addresses, operand.starting_at(lanes.first - whole.first), lanes.count)
+        };
         if lanes.masked {
             code.push(Instruction::unary(Opcode::Mov, lanes.count, pointers, start).unmasked());
         }
@@ -89,6 +98,25 @@ fn gather(addresses: &[u32], inst: &Inst, code: &mut Vec<Instruction>) {
         let dst = *locate(dst.operand).register().expect("a destination is a register");
         code.push(lanes.apply(Instruction::unary(Opcode::Mov, 1, dst, chosen)));
     }
+}
+
+/// Goes through `a0.0`, as Intel's compiler does from Gen8.
+fn indexed(addresses: &[u32], inst: &Inst, writes: bool, code: &mut Vec<Instruction>) {
+    let lanes = Lanes::of(&inst.template);
+    let register =
+        |operand| *locate(addresses, operand, lanes.count).register().expect("it is no immediate");
+    let (mut ends, offset) =
+        ([inst.srcs[0], inst.dsts[0].operand].map(register), register(inst.srcs[1]));
+    let moved = &mut ends[usize::from(writes)];
+    let Place::Grf { number, .. } = moved.place else { unreachable!("it is a general register") };
+    let (pointer, start) =
+        (Register::arf(Arf::Address, 0, 0, Type::UW), u16::from(number) * GRF as u16);
+    code.push(
+        Instruction::binary(Opcode::Add, 1, pointer, offset.retyped(Type::UW), start).unmasked(),
+    );
+    *moved =
+        Register::new(Place::Indirect { address: 0, offset: 0 }, moved.ty, Region::new(1, 1, 0));
+    code.push(lanes.apply(Instruction::unary(Opcode::Mov, 1, ends[1], ends[0])));
 }
 
 /// The most lanes that one instruction can have. No operand may pass two registers; the further

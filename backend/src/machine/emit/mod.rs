@@ -5,11 +5,12 @@ mod gotos;
 mod instruction;
 mod jumps_as_calls;
 mod nesting;
+mod straddle;
 
 use cruller_gen::chip::Chip;
-use cruller_gen::isa::{Instruction, Predicate};
+use cruller_gen::isa::Instruction;
 
-use super::{Exit, Function, Role};
+use super::{Exit, Function, Role, when};
 use code::Code;
 
 /// A function, and each of its virtual registers' byte offset in the register file.
@@ -59,10 +60,6 @@ struct Departure {
     /// Whether the running lanes all do the same.
     is_uniform: bool,
     waits: bool,
-}
-
-fn when(flag: bool) -> Predicate {
-    if flag { Predicate::SET } else { Predicate::CLEAR }
 }
 
 fn stretches(chip: Chip, placed: &Placed) -> Vec<Stretch> {
