@@ -118,8 +118,10 @@ fn images_follow_the_specifications_formulas() {
 
 #[test]
 fn a_large_launch_is_split() {
-    // The known-answer kernel, and two slices.
-    assert_eq!(play("runtime_queues", "split_launch").launches.len(), 3);
+    let launches = play("runtime_queues", "split_launch").launches;
+    let threads = Vec::from_iter(launches.iter().map(|walker| walker["threads"].as_u64().unwrap()));
+    // The known-answer kernel, no more than the GPU holds, and slices that grow.
+    assert!(threads.len() == 5 && threads[1] <= 168 && threads.is_sorted(), "{threads:?}");
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub struct Commands {
     pub heap: Heap,
     model: Model,
     threads: u32,
+    can_preempt_groups: bool,
     /// Takes the writes that only serve to wait.
     discard: Span,
     pub settings: Settings,
@@ -85,6 +86,7 @@ impl Commands {
             heap: Heap::new(chip, memory),
             model: gpu.model,
             threads: gpu.eus * threads_per_eu,
+            can_preempt_groups: gpu.can_preempt_groups,
             discard,
             settings: Settings::default(),
             descriptor: None,
@@ -145,6 +147,10 @@ impl Commands {
         self.emit(PipelineSelect { pipeline: Pipeline::Gpgpu, mask, ..Default::default() })?;
         if self.needs(Workaround::SelectBarrierMode) {
             self.load(register::GLK_BARRIER_MODE, masked(7, false))?;
+        }
+        if self.can_preempt_groups {
+            // `PreemptionConfig::threadGroupVal`, in Intel's `preemption.inl`.
+            self.load(register::CS_CHICKEN1, masked(2, false) | masked(1, true))?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Error;
+use super::pace::Pace;
 use super::payload::Registers;
 use crate::command::Simd;
 use crate::gem::{Buffer, Gpu, Span, Zone};
@@ -26,6 +27,7 @@ pub struct Executable {
     /// [`Program::data`], which all its kernels share.
     pub data: Option<Span>,
     pub(super) writes_data: bool,
+    pub(super) pace: Arc<Pace>,
 }
 
 impl Executable {
@@ -58,6 +60,7 @@ impl Executable {
                 code,
                 data: data.clone(),
                 writes_data: program.data.variable_bytes > 0,
+                pace: Arc::default(),
             }))
         };
         program.kernels.iter().map(load).collect()

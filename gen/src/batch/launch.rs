@@ -1,9 +1,11 @@
 //! A kernel with everything that it needs to run.
 
+use std::io;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::pace::{Scale, Timing};
 use super::range::{Range, Slice};
 use super::{Error, Executable, ImageArgument};
 use crate::chip::Model;
@@ -65,6 +67,21 @@ pub struct Launch {
     pub reachable: Vec<Span>,
     /// The first group of `range` that no batch has yet.
     next_group: Option<[u64; 3]>,
+    /// How many full groups the GPU holds at once.
+    wave_groups: f64,
+    pub(super) timing: Timing,
+}
+
+/// Each number is a magnitude, and at least 1.
+fn scale(arguments: &[Argument], range: &Range) -> Scale {
+    let mut scale = Scale::from_iter(range.global.map(|size| size.try_into().unwrap_or(u32::MAX)));
+    for argument in arguments {
+        if let Argument::Value(bytes) = argument {
+            let dwords = bytes.chunks(4).map(super::payload::little_endian);
+            scale.extend(dwords.map(|dword| dword.cast_signed().unsigned_abs().max(1)));
+        }
+    }
+    scale
 }
 
 impl Launch {
@@ -116,8 +133,14 @@ impl Launch {
                 Zone::Low,
             )?);
         }
+        let group_threads = range.group_items().div_ceil(kernel.simd);
+        let wave_groups: f64 =
+            gpu.resident_groups(group_threads, local_size.bytes, kernel.uses_barrier).into();
+        let waves = (range.group_count() / wave_groups).max(1.0);
+        let scale = || scale(&arguments, &range);
+        let timing = Timing::new(&executable.pace, generation, kernel, waves, scale);
         let mut parts = range.uniform_parts();
-        Ok(Self {
+        let launch = Self {
             executable,
             arguments,
             whole: range,
@@ -131,7 +154,28 @@ impl Launch {
             children: None,
             reachable: Vec::new(),
             next_group: Some([0; 3]),
-        })
+            wave_groups,
+            timing,
+        };
+        // i915 would refuse the batch, and the context would be lost. The rest of the space is for
+        // the batch's earlier launches, and the display.
+        if gpu.moves_buffers() && launch.bound_bytes() > gpu.address_space_bytes / 8 * 7 {
+            return Err(Error::System(io::ErrorKind::OutOfMemory.into()));
+        }
+        Ok(launch)
+    }
+
+    /// The address space that its buffers take.
+    fn bound_bytes(&self) -> u64 {
+        let (mut seen, mut bytes) = (SmallVec::<[u64; 16]>::new(), 0);
+        self.each_span(|span, _| {
+            let buffer = span.buffer();
+            if !seen.contains(&buffer.address()) {
+                seen.push(buffer.address());
+                bytes += buffer.bytes();
+            }
+        });
+        bytes
     }
 
     /// Whether every work-group is in a batch.
@@ -139,10 +183,17 @@ impl Launch {
         self.next_group.is_none() && self.later_parts.is_empty()
     }
 
-    pub(super) fn next_slice(&mut self, items: u64) -> Option<Slice> {
+    pub(super) fn waves(&self, groups: f64) -> f64 {
+        (groups / self.wave_groups).max(1.0)
+    }
+
+    /// It has at most `waves`, and at most `items`.
+    pub(super) fn next_slice(&mut self, waves: f64, items: u64) -> Option<Slice> {
         if self.next_group.is_none() {
             (self.range, self.next_group) = (self.later_parts.pop()?, Some([0; 3]));
         }
+        let groups = (waves * self.wave_groups).round() as u64;
+        let items = items.min(groups.saturating_mul(self.range.group_items().into()));
         let slice;
         (slice, self.next_group) = self.range.slice(self.next_group?, items);
         Some(slice)

@@ -9,6 +9,7 @@ mod image;
 mod launch;
 mod listing;
 mod overlap;
+mod pace;
 mod payload;
 mod printout;
 mod range;
@@ -20,6 +21,7 @@ pub use commands::Settings;
 pub use executable::Executable;
 pub use image::ImageArgument;
 pub use launch::{Argument, Launch, Workspace};
+pub use pace::QUEUED_SECONDS;
 pub use payload::most_group_items;
 pub use printout::{Printed, Printout};
 pub use range::Range;
@@ -33,11 +35,12 @@ use crate::state::{InterfaceDescriptor, SurfaceState};
 use commands::Commands;
 use heap::Heap;
 use overlap::Overlap;
+use pace::{BATCH_SECONDS, Samples, Timing};
 use payload::Payload;
 use range::Slice;
 
-/// A batch ends once it holds this many work-items, and a larger launch is split. That bounds how
-/// long the GPU goes without a break, and keeps ids within a walker far below 2^32.
+/// A batch ends once it holds this many work-items, however quick they are, and a larger launch is
+/// split. That keeps ids within a walker far below 2^32.
 const BATCH_ITEMS: u64 = 1 << 24;
 
 const COMMAND_BYTES: u32 = 64 << 10;
@@ -49,9 +52,11 @@ const COMMAND_RESERVE: u32 = 2 << 10;
 const SURFACE_RESERVE: u32 = 20 << 10;
 const DYNAMIC_RESERVE: u32 = 66 << 10;
 
-/// The page that the GPU writes to holds qwords: these two, then timestamps.
+/// The page that the GPU writes to holds qwords: these four, then timestamps.
 const DISCARDED_SLOT: Slot = Slot(0);
 const ENDED_SLOT: Slot = Slot(1);
+/// The times before the first slice that is timed, and at the end of the batch.
+const TIMING_SLOTS: [Slot; 2] = [Slot(2), Slot(3)];
 /// Stands for a null buffer. It is clear of the cache lines that commands write.
 const NULL_SLOT: Slot = Slot(PAGE_BYTES / 8 - 1);
 const SLOTS: u64 = PAGE_BYTES / 8 - 8;
@@ -123,6 +128,8 @@ pub struct Batch {
     descriptor: Option<(InterfaceDescriptor, u64, std::ops::Range<u32>)>,
     next_slot: u64,
     items: u64,
+    seconds: f64,
+    samples: Option<Samples>,
     /// What the batch writes as it ends. It differs each time the batch is used.
     serial: u32,
 }
@@ -148,6 +155,8 @@ impl Batch {
             descriptor: None,
             next_slot: 0,
             items: 0,
+            seconds: 0.0,
+            samples: None,
             serial: 0,
         };
         batch.restart(Settings::default())?;
@@ -163,8 +172,8 @@ impl Batch {
         self.overlap.clear();
         self.bindings.0.clear();
         (self.bindings.1, self.descriptor) = (0, None);
-        self.next_slot = ENDED_SLOT.0 + 1;
-        self.items = 0;
+        self.next_slot = TIMING_SLOTS[1].0 + 1;
+        (self.items, self.seconds, self.samples) = (0, 0.0, None);
     }
 
     /// Starts again, as the next batch of a context that has `settings`.
@@ -182,9 +191,10 @@ impl Batch {
         if is_kept { self.commands.settings } else { Settings::default() }
     }
 
-    /// A batch that is not full has room for one call of [`Self::add`] between two timestamps.
+    /// A batch that is not full has room for one walker between two timestamps.
     pub fn is_full(&self) -> bool {
         self.items >= BATCH_ITEMS
+            || self.seconds >= BATCH_SECONDS
             // Each kernel that prints has the whole buffer.
             || self.printout.is_some()
             || self.commands.heap.room() < COMMAND_RESERVE
@@ -205,9 +215,41 @@ impl Batch {
 
     /// Adds as much of a launch as one walker takes. [`Launch::is_recorded`] says if that was all.
     pub fn add(&mut self, launch: &mut Launch) -> Result<(), Error> {
-        let Some(slice) = launch.next_slice(BATCH_ITEMS) else { return Ok(()) };
-        self.items += slice.counts.iter().map(|&count| u64::from(count)).product::<u64>()
-            * u64::from(launch.range.group_items());
+        let slice = launch.next_slice(f64::INFINITY, BATCH_ITEMS);
+        slice.map_or(Ok(()), |slice| self.add_slice(launch, slice))
+    }
+
+    /// The same, but no more than a batch has time for.
+    pub fn add_in_time(&mut self, launch: &mut Launch) -> Result<(), Error> {
+        let allowance = launch.timing.allowance();
+        let Some(slice) = launch.next_slice(allowance.waves, BATCH_ITEMS) else { return Ok(()) };
+        let waves = launch.waves(slice.groups() as f64);
+        self.seconds += allowance.seconds(waves);
+        if let Timing::Timed(timed) = &launch.timing {
+            if self.samples.is_none() {
+                self.commands.write_timestamp(&TIMING_SLOTS[0].of(&self.results))?;
+            }
+            self.samples.get_or_insert_default().add(timed, waves, allowance);
+        }
+        self.add_slice(launch, slice)
+    }
+
+    /// How long it is thought to take. That is at least [`QUEUED_SECONDS`] if nobody can tell.
+    pub fn seconds(&self) -> f64 {
+        self.seconds
+    }
+
+    /// Tells the kernels of a batch that has run to its end how long they took.
+    pub fn learn(&mut self) {
+        if let Some(samples) = self.samples.take() {
+            let [start, end] = TIMING_SLOTS.map(|slot| self.read_timestamp(slot));
+            let ticks = end.wrapping_sub(start).max(1);
+            samples.learn(f64::from(ticks) / f64::from(self.gpu.timestamp_hz));
+        }
+    }
+
+    fn add_slice(&mut self, launch: &mut Launch, slice: Slice) -> Result<(), Error> {
+        self.items += slice.groups() * u64::from(launch.range.group_items());
         if launch.kernel().surfaces.contains(&Surface::Printf) {
             launch.printf = Some(self.start_printout(launch)?);
         }
@@ -315,6 +357,9 @@ impl Batch {
 
     /// Ends the batch and starts it. Keep it, unchanged, until [`Self::fence`] is idle.
     pub fn submit(&mut self, context: &Context) -> Result<(), Error> {
+        if self.samples.is_some() {
+            self.commands.write_timestamp(&TIMING_SLOTS[1].of(&self.results))?;
+        }
         self.commands.end(&ENDED_SLOT.of(&self.results), self.serial)?;
         let (commands, mut relocations) = (&self.commands.heap, Vec::new());
         // SAFETY: only this batch has the heaps' memory.

@@ -116,8 +116,7 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
     match constant {
         Constant::Value { argument, dword } => {
             let Argument::Value(bytes) = &launch.arguments[usize::from(argument)] else { return 0 };
-            let bytes = bytes.chunks(4).nth(dword.into()).unwrap_or_default();
-            bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
+            bytes.chunks(4).nth(dword.into()).map_or(0, little_endian)
         }
         Constant::Address(surface, half) => {
             let start = u64::from(launch.start(surface));
@@ -149,6 +148,11 @@ fn value(launch: &Launch, slice: &Slice, constant: Constant) -> u32 {
             dword_of(range.offset[axis] + slice.first[axis] * u64::from(range.local[axis]), half)
         }
     }
+}
+
+/// Of up to four bytes.
+pub fn little_endian(bytes: &[u8]) -> u32 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
 }
 
 fn dword_of(value: u64, half: Half) -> u32 {

@@ -17,6 +17,12 @@ pub struct Slice {
     pub counts: [u32; 3],
 }
 
+impl Slice {
+    pub(super) fn groups(&self) -> u64 {
+        self.counts.into_iter().map(u64::from).product()
+    }
+}
+
 impl Range {
     pub fn group_items(&self) -> u32 {
         self.local.iter().product()
@@ -24,6 +30,11 @@ impl Range {
 
     pub fn groups(&self) -> [u64; 3] {
         std::array::from_fn(|axis| self.global[axis].div_ceil(self.local[axis].into()))
+    }
+
+    /// It can pass 2^64.
+    pub(super) fn group_count(&self) -> f64 {
+        self.groups().into_iter().map(|groups| groups as f64).product()
     }
 
     /// The boxes that hold groups of one size, as a walker needs: the full groups, then the edges.

@@ -52,6 +52,9 @@ pub struct Facts {
     pub l3_credits: Option<u32>,
     /// The usual rate. Gen9 and later derive theirs from a crystal, so a driver asks the kernel.
     pub timestamp_hz: u32,
+    /// The first PCI revision on which a batch may ask for pre-emption between work-groups, if i915
+    /// leaves that to it. Gen9 otherwise yields only between commands (`intel_workarounds.c`).
+    pub group_preemption_from: Option<u32>,
 }
 
 const IVB: Facts = Facts {
@@ -78,6 +81,7 @@ const IVB: Facts = Facts {
     mocs: mocs::GEN7_CACHED,
     l3_credits: Some(0x0073_0000),
     timestamp_hz: 12_500_000,
+    group_preemption_from: None,
 };
 const BYT: Facts = Facts {
     code_name: "Bay Trail",
@@ -130,10 +134,19 @@ const SKL: Facts = Facts {
     barrier_id_mask: 0x8f00_0000,
     mocs: mocs::GEN9_CACHED,
     timestamp_hz: 12_000_000,
+    // `waDisablePerCtxtPreemptionGranularityControl`, in Intel's `hw_info_skl.cpp`.
+    group_preemption_from: Some(4),
     ..BDW
 };
-const KBL: Facts = Facts { code_name: "Kaby Lake", default_pci_id: 0x5917, ..SKL };
-const CFL: Facts = Facts { code_name: "Coffee Lake", default_pci_id: 0x3e92, ..SKL };
+const KBL: Facts = Facts {
+    code_name: "Kaby Lake",
+    default_pci_id: 0x5917,
+    // A pre-empted walker can hang: on early steppings unless the kernel patches the context, and on
+    // all after loads of constants and descriptors in a row (KBL PRM volume 16, 0566 and 0699).
+    group_preemption_from: None,
+    ..SKL
+};
+const CFL: Facts = Facts { code_name: "Coffee Lake", default_pci_id: 0x3e92, ..KBL };
 const BXT: Facts = Facts {
     code_name: "Broxton",
     default_pci_id: 0x5a85,
@@ -144,6 +157,7 @@ const BXT: Facts = Facts {
     // The cached policy does not snoop here (`i915_drm.h`, `i915_mocs_table_index`).
     mocs: mocs::GEN9_FOLLOW_PAGE_TABLE,
     timestamp_hz: 19_200_000,
+    group_preemption_from: Some(0),
     ..SKL
 };
 const GLK: Facts = Facts { code_name: "Gemini Lake", default_pci_id: 0x3184, ..BXT };
@@ -157,6 +171,7 @@ const ICL: Facts = Facts {
     has_exact_macros: false,
     thread_id_mask: 0x3ff,
     barrier_id_mask: 0x7f00_0000,
+    group_preemption_from: None,
     ..SKL
 };
 const EHL: Facts = Facts {

@@ -27,6 +27,8 @@ pub const GEN7_L3_CREDITS: u32 = 0xb010;
 /// Each has a bit that keeps atomics out of Haswell's L3 cache.
 pub const HSW_SCRATCH1: u32 = 0xb038;
 pub const HSW_ROW_CHICKEN3: u32 = 0xe49c;
+/// From Gen9, bits 2 and 1 say where a walker may be pre-empted: 1 is between work-groups.
+pub const CS_CHICKEN1: u32 = 0x2580;
 pub const INSTPM: u32 = 0x20c0;
 /// On Gen11, bit 10 makes binding table pointers count in units of 256 bytes instead of 32.
 pub const GT_MODE: u32 = 0x7008;

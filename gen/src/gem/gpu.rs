@@ -10,11 +10,14 @@ use crate::chip::{AddressSpace, Generation, Model};
 use crate::command::register;
 use crate::fork::PerProcess;
 use crate::i915::*;
+use crate::state::LocalSize;
 
 const DRM_MAJOR: u32 = 226;
 pub const RENDER_MINORS: std::ops::Range<u32> = 128..192;
 /// The version of I915_PARAM_MMAP_GTT_VERSION that brought MMAP_OFFSET, in Linux 5.6.
 const MMAP_OFFSET_VERSION: u32 = 4;
+/// As many as Gen7's four bits of id can name. Later chips have no fewer.
+const SUBSLICE_BARRIERS: u32 = 16;
 
 /// Why a render node is passed over.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +44,8 @@ pub struct Gpu {
     pub subslices: u32,
     pub timestamp_hz: u32,
     pub address_space_bytes: u64,
+    /// Whether batches should ask to be pre-empted between work-groups.
+    pub(crate) can_preempt_groups: bool,
     minor: u32,
     pub(super) node: Node,
     addresses: PerProcess<Addresses>,
@@ -73,6 +78,9 @@ impl Gpu {
             return Err(Unusable::Kernel);
         }
         let address_space_bytes = node.address_space_bytes()?;
+        // A kernel that does not say is taken to have the first.
+        let revision = || parameter(I915_PARAM_REVISION).unwrap_or(0);
+        let first_revision = model.chip.facts().group_preemption_from;
         Ok(Self {
             path,
             model,
@@ -81,6 +89,7 @@ impl Gpu {
             timestamp_hz: parameter(I915_PARAM_CS_TIMESTAMP_FREQUENCY)
                 .unwrap_or(model.chip.facts().timestamp_hz),
             address_space_bytes,
+            can_preempt_groups: first_revision.is_some_and(|first| revision() >= first),
             minor,
             node,
             addresses: PerProcess::new(),
@@ -110,6 +119,18 @@ impl Gpu {
     pub fn max_group_threads(&self) -> u32 {
         let topology = self.model.topology;
         topology.max_group_threads().min(self.eus / self.subslices * topology.threads_per_eu)
+    }
+
+    /// How many work-groups of a launch run at once.
+    pub fn resident_groups(&self, threads: u32, local_bytes: u32, has_barrier: bool) -> u32 {
+        let all_threads = self.eus * self.model.topology.threads_per_eu;
+        if local_bytes == 0 && !has_barrier {
+            return (all_threads / threads).max(1);
+        }
+        let by_threads = all_threads / self.subslices / threads;
+        let by_memory = LocalSize::MAX_BYTES / local_bytes.max(1);
+        let by_barriers = if has_barrier { SUBSLICE_BARRIERS } else { u32::MAX };
+        by_threads.min(by_memory).min(by_barriers).max(1) * self.subslices
     }
 
     pub fn max_megahertz(&self) -> Option<u32> {

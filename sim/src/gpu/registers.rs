@@ -18,9 +18,9 @@ const INERT: [(u32, Generation, Generation); 19] = [
     (0x2090, Gen11, Gen11), // 3D_CHICKEN3
     (0x20d8, Gen9, Gen11),  // CS_DEBUG_MODE2
     (0x2248, Gen8, Gen9),   // pre-emption granularity
-    (0x2580, Gen9, Gen11),  // CS_CHICKEN1: the same
-    (0x7000, Gen8, Gen11),  // CACHE_MODE_0
-    (0x7004, Gen8, Gen11),  // CACHE_MODE_1
+    (CS_CHICKEN1, Gen9, Gen11),
+    (0x7000, Gen8, Gen11), // CACHE_MODE_0
+    (0x7004, Gen8, Gen11), // CACHE_MODE_1
     (GT_MODE, Gen8, Gen9),
     (GLK_BARRIER_MODE, Gen9, Gen11),
     (0xb0a4, Gen11, Gen11), // TCCNTLREG

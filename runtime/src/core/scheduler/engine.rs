@@ -104,7 +104,8 @@ impl Engine {
     }
 
     pub fn has_room(&self) -> bool {
-        self.submitted.len() < MAX_SUBMITTED
+        let seconds: f64 = self.submitted.iter().map(|load| load.batch.seconds()).sum();
+        self.submitted.len() < MAX_SUBMITTED && seconds < batch::QUEUED_SECONDS
     }
 
     pub fn is_busy(&self) -> bool {
@@ -152,7 +153,7 @@ impl Engine {
         if let Work::Launches(launches, memory) = &mut command.work {
             load.memory.extend(memory.iter().cloned());
             if let Some(launch) = launches.iter_mut().find(|launch| !launch.is_recorded()) {
-                load.batch.add(launch)?;
+                load.batch.add_in_time(launch)?;
             }
             ends_here = launches.iter().all(Launch::is_recorded);
         }
@@ -213,6 +214,7 @@ impl Engine {
             }
         }
         if ran_to_end {
+            batch.learn();
             batch.clear();
             self.spare.push(batch);
         }

@@ -34,6 +34,10 @@ use state::State;
 /// With more commands than this waiting for a busy GPU, enqueuing slows to the GPU's pace.
 const MAX_UNFINISHED: usize = 1 << 14;
 
+/// What EIO means when a context is made (`i915_gem_context_create_ioctl`).
+const NO_MORE_CONTEXTS: &str = "i915 gives this process no more contexts: it has hung the GPU too \
+                                often, or the GPU could not be reset";
+
 type Locked<'a> = MutexGuard<'a, State>;
 
 pub struct Scheduler {
@@ -51,8 +55,13 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn start(devices: &[Ref<Device>], notify: Option<Notify>) -> io::Result<Arc<Self>> {
-        let engines =
-            devices.iter().map(|device| Engine::new(&device.gpu)).collect::<io::Result<_>>()?;
+        let explain = |error: &io::Error| {
+            if let (Some(notify), Some(libc::EIO)) = (&notify, error.raw_os_error()) {
+                notify(NO_MORE_CONTEXTS);
+            }
+        };
+        let engines = devices.iter().map(|device| Engine::new(&device.gpu).inspect_err(explain));
+        let engines = engines.collect::<io::Result<_>>()?;
         let scheduler = Arc::new(Self {
             state: State::new(engines).into(),
             progress: Condvar::new(),
@@ -135,8 +144,11 @@ impl Scheduler {
                 }
                 let has_open_batch = state.engines.iter().any(|engine| engine.deadline().is_some());
                 state.submit_all();
-                // Waiting for the GPU here saves being woken by another thread.
-                if let Some(engine) = event.engine()
+                // Waiting for the GPU here saves being woken by another thread, which a callback may
+                // be holding up. That goes for a command that has no room in a batch yet, too.
+                let own = event.queue.as_ref().map(|queue| queue.engine);
+                let crowded = own.filter(|&engine| !state.engines[engine].backlog.is_empty());
+                if let Some(engine) = event.engine().or(crowded)
                     && let Some(claim) = state.engines[engine].claim()
                 {
                     self.retire(state, engine, claim, Some(&self.poller));

@@ -87,7 +87,8 @@ impl State {
                 self.unpark(&command.event);
                 self.chores.spent_commands.push(command);
             }
-            Ok(false) => self.ready.push_back(command),
+            // Its slices stay together, so that its profiling times cover no other launch.
+            Ok(false) => self.ready.push_front(command),
             Err(error) => {
                 self.lose(format!("a batch could not be built: {error}"));
                 self.ready.push_back(command);
@@ -113,12 +114,14 @@ impl State {
         let (events, ran_to_end) = self.engines[engine].retire();
         match wait {
             _ if ran_to_end => {}
-            Ok(()) => self.lose("the GPU hung, or a kernel ran for longer than i915 allows".into()),
+            Ok(()) => {
+                self.lose("the GPU hung, or work-groups ran for longer than i915 allows".into())
+            }
             Err(error) => self.lose(format!("waiting for the GPU failed: {error}")),
         }
         let status = if self.is_lost { Error::OutOfResources.code() } else { CL_COMPLETE };
-        events.into_iter().for_each(|event| self.end(event, status));
         self.ready.extend(self.engines[engine].backlog.drain(..));
+        events.into_iter().for_each(|event| self.end(event, status));
     }
 
     pub fn end(&mut self, event: Ref<Event>, status: cl_int) {
