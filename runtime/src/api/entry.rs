@@ -75,6 +75,14 @@ impl Created for *mut c_void {
     }
 }
 
+/// Keeps a panic off the application's standard error, unless `RUST_BACKTRACE` asks for it. The
+/// library has a copy of `std` to itself, so the hook is not the application's.
+pub fn silence_panics() {
+    if !cfg!(test) && std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+}
+
 /// The panic barrier.
 pub fn guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Error::OutOfHostMemory))

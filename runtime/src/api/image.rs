@@ -97,7 +97,10 @@ fn checked_pitches(
     let row = if image_type == ImageType::Buffer { 0 } else { given.image_row_pitch };
     let given = [row, slice_pitch(image_type, given.image_slice_pitch)];
     let all = Block::rectangle([0; 3], [width * format.bytes(), height, depth], given).ok()?;
-    ((has_source || given == [0; 2]) && row.is_multiple_of(format.bytes())).then(|| all.pitches())
+    let is_valid = (has_source || given == [0; 2])
+        && row.is_multiple_of(format.bytes())
+        && all.pitches()[1].checked_mul(depth).is_some_and(|bytes| isize::try_from(bytes).is_ok());
+    is_valid.then(|| all.pitches())
 }
 
 fn checked_parent(

@@ -46,6 +46,7 @@ pub(super) fn in_buffer(
 
 pub(super) fn on_host(pointer: *const c_void, block: Block) -> Result<Place> {
     let pointer = HostPointer::new(pointer.cast_mut()).ok_or(Error::InvalidValue)?;
+    require(block.can_start_at(pointer.get().addr()), Error::InvalidValue)?;
     // SAFETY: the application lends the memory until the command ends.
     Ok(unsafe { Place::on_host(pointer, block) })
 }

@@ -52,6 +52,11 @@ impl Block {
         self.end
     }
 
+    /// Whether its offsets from `address` stay in the lower half, where a process has its memory.
+    pub fn can_start_at(&self, address: usize) -> bool {
+        address.checked_add(self.end).is_some_and(|end| isize::try_from(end).is_ok())
+    }
+
     /// Bytes in a row, rows in a slice, and slices.
     pub fn extent(&self) -> [usize; 3] {
         self.extent
