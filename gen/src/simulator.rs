@@ -88,6 +88,8 @@ pub enum Fault {
     Refuse(Feature),
     /// This many execution units of each subslice are fused off, but never the last.
     Fuse(NonZeroU32),
+    /// Each address space has at most this many MiB.
+    Space(NonZeroU32),
     /// This batch hangs the GPU.
     Hang(NonZeroU32),
     /// The GPU is reset as this batch starts, through no fault of its own.
@@ -134,8 +136,8 @@ pub enum Feature {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "a fault is alloc:N, ioctl:N, fuse:N, hang:N, reset:N, wedge:N or freeze:N with N from 1; \
-     interrupt; negate: and an opcode; node: and one of {}; or refuse: and one of {}",
+    "a fault is alloc:N, ioctl:N, fuse:N, space:N, hang:N, reset:N, wedge:N or freeze:N with N from \
+     1; interrupt; negate: and an opcode; node: and one of {}; or refuse: and one of {}",
     NodeFault::VARIANTS.join(", "),
     Feature::VARIANTS.join(", ")
 )]
@@ -149,6 +151,7 @@ impl FromStr for Fault {
             Some(("alloc", number)) => number.parse().ok().map(Self::Alloc),
             Some(("ioctl", number)) => number.parse().ok().map(Self::Ioctl),
             Some(("fuse", number)) => number.parse().ok().map(Self::Fuse),
+            Some(("space", number)) => number.parse().ok().map(Self::Space),
             Some(("hang", number)) => number.parse().ok().map(Self::Hang),
             Some(("reset", number)) => number.parse().ok().map(Self::Reset),
             Some(("wedge", number)) => number.parse().ok().map(Self::Wedge),
@@ -170,6 +173,7 @@ impl fmt::Display for Fault {
             Self::Interrupt => write!(out, "interrupt"),
             Self::Refuse(feature) => write!(out, "refuse:{feature}"),
             Self::Fuse(number) => write!(out, "fuse:{number}"),
+            Self::Space(number) => write!(out, "space:{number}"),
             Self::Hang(number) => write!(out, "hang:{number}"),
             Self::Reset(number) => write!(out, "reset:{number}"),
             Self::Wedge(number) => write!(out, "wedge:{number}"),

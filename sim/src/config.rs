@@ -82,6 +82,14 @@ impl Config {
         self.model.chip.generation()
     }
 
+    pub fn address_space_bytes(&self) -> u64 {
+        let limit = |fault: &Fault| match fault {
+            Fault::Space(mebibytes) => u64::from(mebibytes.get()) << 20,
+            _ => u64::MAX,
+        };
+        self.faults.iter().map(limit).fold(1 << self.model.chip.facts().address_bits, u64::min)
+    }
+
     pub fn node_is(&self, fault: NodeFault) -> bool {
         self.faults.contains(&Fault::Node(fault))
     }

@@ -1,6 +1,6 @@
 //! GPGPU_WALKER: checking a launch, and running its work-groups.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use cruller_gen::chip::Generation;
 use cruller_gen::command::{VfeState, Walker};
@@ -68,6 +68,8 @@ pub struct Dispatcher<'a> {
     chip: Resources,
     junk: Option<Vec<u8>>,
     seeds: SmallRng,
+    /// The context of the last batch.
+    context: Weak<Mutex<RenderState>>,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -80,7 +82,16 @@ impl<'a> Dispatcher<'a> {
         });
         let parameters = Parameters::new(&config.model, config.latency_percent);
         let (kernels, chip) = (Kernels::default(), Resources::new());
-        Self { config, clock, kernels, parameters, chip, junk, seeds }
+        Self { config, clock, kernels, parameters, chip, junk, seeds, context: Weak::new() }
+    }
+
+    /// i915 clears local memory between contexts: on Gen7 with a batch (`gen7_renderclear.c`), and
+    /// on Gen8 and Gen9 by WaClearSlmSpaceAtContextSwitch. No source says that anything does on Gen11.
+    pub fn switch_to(&mut self, context: &Arc<Mutex<RenderState>>) {
+        let last = std::mem::replace(&mut self.context, Arc::downgrade(context));
+        if !last.ptr_eq(&self.context) && self.config.generation() < Generation::Gen11 {
+            self.chip.clear_local_memory();
+        }
     }
 
     /// Gives [`Error::Hang`] for a walker that never ends, with the clock at the time-out.

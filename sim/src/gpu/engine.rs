@@ -189,6 +189,7 @@ impl Shared {
             self.clock.count_cycles(self.clock.cycle_limit());
             return Err(Error::Hang(format!("batch {number} makes no progress")));
         }
+        dispatcher.switch_to(&batch.state);
         let state = &mut batch.state.lock().unwrap();
         Streamer::new(dispatcher, &batch.memory, state).run(&batch.commands, trace)?;
         Ok(is_replayed.then_some(libc::EAGAIN))

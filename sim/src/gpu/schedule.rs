@@ -44,6 +44,10 @@ impl Resources {
         Self { threads: Vec::new(), local_memory: Vec::new(), host_cores }
     }
 
+    pub fn clear_local_memory(&mut self) {
+        self.local_memory.clear();
+    }
+
     /// Runs a walker and times it.
     pub fn run(&mut self, dispatch: &Dispatch) -> Result<Executed> {
         if dispatch.config.stats_file.is_none() {

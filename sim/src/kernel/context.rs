@@ -162,7 +162,7 @@ impl File {
         let context = state.contexts.get(args.ctx_id)?;
         context.is_final = true;
         args.value = match u32::try_from(args.param).unwrap_or(0) {
-            I915_CONTEXT_PARAM_GTT_SIZE => 1 << self.config.model.chip.facts().address_bits,
+            I915_CONTEXT_PARAM_GTT_SIZE => self.config.address_space_bytes(),
             I915_CONTEXT_PARAM_BANNABLE => 1,
             I915_CONTEXT_PARAM_PROTECTED_CONTENT => 0,
             I915_CONTEXT_PARAM_NO_ERROR_CAPTURE => context.no_error_capture.into(),

@@ -208,7 +208,7 @@ impl File {
 
     /// The global address space, which is 2 GiB on Gen7 and 4 GiB later.
     pub(super) fn aperture(&self, args: &mut drm_i915_gem_get_aperture) -> Reply {
-        args.aper_size = 1 << self.config.model.chip.facts().address_bits.min(32);
+        args.aper_size = self.config.address_space_bytes().min(1 << 32);
         args.aper_available_size = args.aper_size;
         Ok(())
     }

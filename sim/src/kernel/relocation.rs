@@ -26,7 +26,7 @@ impl File {
         let facts = self.config.model.chip.facts();
         let start = if facts.address_space == AddressSpace::Aliasing { PAGE_BYTES } else { 0 };
         let is_wide = listed.has(EXEC_OBJECT_SUPPORTS_48B_ADDRESS);
-        start..(1 << facts.address_bits).min(if is_wide {
+        start..self.config.address_space_bytes().min(if is_wide {
             u64::MAX
         } else {
             (1 << 32) - PAGE_BYTES
