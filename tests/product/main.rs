@@ -19,6 +19,7 @@ mod reference;
 mod run;
 mod runtime;
 mod shared_functions;
+mod stress;
 mod suites;
 mod support;
 mod timing;

@@ -1,7 +1,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use bytemuck::Pod;
 use opencl_sys::*;
@@ -13,6 +15,8 @@ use crate::{Failure, Outcome};
 pub fn poison<T: Pod>() -> T {
     bytemuck::pod_read_unaligned(&vec![0xcd; size_of::<T>()])
 }
+
+type Notify = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
 
 pub(super) struct Context {
     pub handle: cl_context,
@@ -46,9 +50,29 @@ fn first_device() -> Option<cl_device_id> {
 impl Gpu {
     /// Opens the first GPU, or else the first device of any kind.
     pub fn open() -> Outcome<Self> {
+        Self::open_with(None, null_mut())
+    }
+
+    /// The same, and what the driver tells the context's callback, even as it refuses the context.
+    pub fn open_with_callback() -> (Outcome<Self>, Receiver<String>) {
+        unsafe extern "C" fn tell(
+            text: *const c_char,
+            _: *const c_void,
+            _: usize,
+            to: *mut c_void,
+        ) {
+            // SAFETY: the driver gives a string, and the sender is never freed.
+            let (text, to) = unsafe { (CStr::from_ptr(text), &*to.cast::<Sender<String>>()) };
+            let _ = to.send(text.to_string_lossy().into());
+        }
+        let (sender, messages) = mpsc::channel::<String>();
+        (Self::open_with(Some(tell), Box::into_raw(Box::new(sender)).cast()), messages)
+    }
+
+    fn open_with(notify: Option<Notify>, data: *mut c_void) -> Outcome<Self> {
         let device = first_device().ok_or(Failure::NoDevice)?;
-        // SAFETY: the list holds one device.
-        let handle = unsafe { create!(clCreateContext(null(), 1, &device, None, null_mut())) }?;
+        // SAFETY: the list holds one device, and the data suits the callback.
+        let handle = unsafe { create!(clCreateContext(null(), 1, &device, notify, data)) }?;
         let context = Context { handle, device };
         Ok(Self { programs: RefCell::default(), queue: Queue::in_context(&context, 0)?, context })
     }
