@@ -9,7 +9,7 @@ use crate::allocate::{Spills, allocate, coalesce, pressure};
 use crate::ir::{Block, Function, KernelInfo, Message, Module, Op, Space};
 use crate::machine::{self, GRF, GRF_COUNT, Placed, Role, emit, reserved_registers, widen};
 use crate::passes::divergence::Divergence;
-use crate::passes::{inline_calls, legalize, private_bytes_per_thread};
+use crate::passes::{inline_calls, legalize, private_bytes_per_thread, sink};
 use crate::select::{Linkage, Payload, Target, select};
 use crate::{Error, routine};
 
@@ -21,6 +21,8 @@ const MAX_SPILLED_BYTES: u64 = u16::MAX as u64 * GRF as u64;
 const MAX_PRIVATE_BYTES: u64 = 256 << 10;
 /// With more registers in use, SIMD32 would leave none for scheduling.
 const WIDENING_PRESSURE: u32 = 54;
+/// With fewer free, an assignment is likely to fail for its holes.
+const SPARE_REGISTERS: u32 = 4;
 /// In instructions.
 const LONG_CODE: usize = 768;
 
@@ -213,12 +215,17 @@ impl Attempt<'_> {
             };
             let target =
                 Target { chip, simd, payload, routines: &conventions, linkage: linkage.as_ref() };
-            let mut selected = select(function, &divergence, target)?;
-            coalesce(&mut selected);
-            if chip.facts().has_goto {
-                selected.narrow_uniform_flags();
+            let (mut selected, needed) = select_coalesced(function, &divergence, target)?;
+            if needed + SPARE_REGISTERS > registers.len() as u32 {
+                sink(function, &divergence);
+                let (sunk, fewer) = select_coalesced(function, &divergence, target)?;
+                selected = if fewer < needed { sunk } else { selected };
             }
-            if self.may_widen && routines.is_empty() && gains_by_width(&selected) {
+            if self.may_widen
+                && routines.is_empty()
+                && needed <= WIDENING_PRESSURE
+                && gains_by_width(&selected)
+            {
                 let mut wide = selected.clone();
                 widen(&mut wide, payload.local_ids(0, simd).0);
                 if let Some(wide) = allocate(wide, chip, registers.clone(), None)? {
@@ -236,14 +243,27 @@ impl Attempt<'_> {
     }
 }
 
+/// Also gives the most registers that are in use at once.
+fn select_coalesced(
+    function: &Function,
+    divergence: &Divergence,
+    target: Target,
+) -> Result<(machine::Function, u32), Error> {
+    let mut selected = select(function, divergence, target)?;
+    coalesce(&mut selected);
+    if target.chip.facts().has_goto {
+        selected.narrow_uniform_flags();
+    }
+    let needed = pressure(&selected);
+    Ok((selected, needed))
+}
+
 /// SIMD32 shares out what a thread pays once, and hides its waits. Long arithmetic has little of
-/// either, and would only fill the instruction cache.
+/// either.
 fn gains_by_width(function: &machine::Function) -> bool {
     let insts = function.insts().count();
     let sends = function.insts().filter(|inst| matches!(inst.role, Role::Send { .. })).count();
-    let is_long_arithmetic =
-        insts > LONG_CODE && insts > 64 * sends && function.blocks.len() * 64 < insts;
-    !is_long_arithmetic && pressure(function) <= WIDENING_PRESSURE
+    insts <= LONG_CODE.max(64 * sends).max(64 * function.blocks.len())
 }
 
 fn scatters_widely(op: Op) -> bool {

@@ -137,6 +137,14 @@ fn quotients_of_small_numbers() {
 }
 
 #[test]
+fn a_pass_sees_what_an_instruction_is_simplified_to() {
+    let text = "function f\nentry(%a:f64):\n%sum:f64 = fadd 2.0:f64, %a\nreturn %sum";
+    let mut function = text.parse::<Module>().unwrap().functions.remove(0);
+    function.rewrite(|_, inst| (inst.op == Op::Fadd).then(|| inst.args[..1].into()));
+    assert_eq!(function.insts().count(), 0, "{function}");
+}
+
+#[test]
 fn rotations() {
     let values = edge_values(Type::I32);
     let pairs: Vec<_> =

@@ -24,7 +24,7 @@ UNARY(tan) UNARY(tanh) UNARY(tanpi) UNARY(tgamma) UNARY(trunc)
 BINARY(atan2) BINARY(atan2pi) BINARY(copysign) BINARY(fdim) BINARY(fmax) BINARY(fmin) BINARY(fmod)
 BINARY(hypot) BINARY(max) BINARY(maxmag) BINARY(min) BINARY(minmag) BINARY(pow) BINARY(powr)
 BINARY(remainder) BINARY(step)
-TERNARY(clamp) TERNARY(mad) TERNARY(mix) TERNARY(smoothstep)
+TERNARY(clamp) TERNARY(mix) TERNARY(smoothstep)
 WITH_INT(ldexp) WITH_INT(pown) WITH_INT(rootn)
 
 BUILTIN int ilogb(float);
@@ -32,12 +32,10 @@ BUILTIN int ilogb(half x) { return ilogb((float)x); }
 BUILTIN half fabs(half x) { return __builtin_elementwise_abs(x); }
 BUILTIN half nan(ushort code) { return as_half((ushort)(code | 0x7e00)); }
 
-// The product is exact. An inexact sum is made odd, so that it cannot pass for a tie.
-BUILTIN half fma(half a, half b, half c) {
-    float product = (float)a * b, sum = product + c, part = sum - product;
-    float error = (product - (sum - part)) + (c - part);
-    int bits = as_int(sum), towards_zero = (error < 0) != (sum < 0);
-    return error < 0 || error > 0 ? as_float((bits - towards_zero) | 1) : sum;
+BUILTIN half fma(half a, half b, half c) { return __builtin_elementwise_fma(a, b, c); }
+BUILTIN half mad(half a, half b, half c) {
+#pragma OPENCL FP_CONTRACT ON
+    return a * b + c;
 }
 
 BUILTIN half nextafter(half x, half y) {

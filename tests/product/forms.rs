@@ -32,6 +32,7 @@ const INTELS_CASES: &[&str] = &[
     "float_exact_functions",
     "float_operators",
     "float_to_unsigned",
+    "half_arithmetic",
     "image_reads_at_float_coordinates",
     "image_reads_at_whole_coordinates",
     "image_writes",

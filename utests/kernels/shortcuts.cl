@@ -71,3 +71,25 @@ kernel void narrow_chains(global int4 *out, global const short4 *in, uint rounds
     }
     out[get_global_id(0)] = (int4)(sum, least, -c.x - v.y, ((uchar)c.z * 77 + (uchar)c.w * 150) / 227);
 }
+
+// Lanes leave the search in different rounds. The product wraps round to the item's id.
+kernel void searched_private_array(global uint *out, global const uint *in) {
+    uint cells[8] = {1, 2, 3, 4, 5, 6, 7, 8}, x = in[get_global_id(0)], i = 0;
+    while (cells[i] != x % 8 + 1)
+        i++;
+    cells[i] = x;
+    out[get_global_id(0)] = cells[x / 8 % 8] + cells[in[get_global_id(0) + 8] * 3];
+}
+
+kernel void stray_bit_field(global uint *out, global const uint *in, global const uchar *fields) {
+    int at = (int)((uint)fields[get_global_id(0)] << 28) >> 28;
+    out[get_global_id(0)] = in[at] + in[at + 1];
+}
+
+// `unused` and `cells` are one buffer, and `choices` are all set.
+kernel void chosen_restrict_pointer(global uint *out, global uint *restrict unused,
+                                    global uint *restrict cells, global const uint *restrict choices) {
+    uint id = get_global_id(0);
+    (choices[id] ? cells : unused)[id] = id + 7;
+    out[id] = cells[id];
+}

@@ -138,14 +138,20 @@ impl Rewriter<'_> {
         change: impl FnOnce(&mut Builder, &Inst) -> Option<Values>,
     ) {
         inst.args.iter_mut().for_each(|arg| *arg = self.current(*arg));
-        let simplified = match inst.results[..] {
-            [result] => self.build.simplify(inst.op, &inst.args, result.ty),
-            _ => None,
-        };
-        match simplified
-            .map(|value| Values::from_slice(&[value]))
-            .or_else(|| change(&mut self.build, &inst))
-        {
+        if let [result] = inst.results[..] {
+            let length = self.build.function[self.build.block].insts.len();
+            if let Some(simpler) = self.build.simplify(inst.op, &inst.args, result.ty) {
+                // `change` must see an instruction that has taken this one's place.
+                let insts = &mut self.build.function[self.build.block].insts;
+                let is_new = insts.len() > length;
+                let Some(last) = insts.pop_if(|last| is_new && simpler == last.results[0].into())
+                else {
+                    return self.replace(result, simpler);
+                };
+                inst = Inst { results: [result].into(), ..last };
+            }
+        }
+        match change(&mut self.build, &inst) {
             Some(values) => {
                 inst.results.iter().zip(values).for_each(|(&old, new)| self.replace(old, new))
             }

@@ -3,7 +3,7 @@
 use cruller_gen::program::Half;
 use half::f16;
 
-use super::{Atomic, Comparison, Op, Type};
+use super::{Atomic, Comparison, HalfOp, Op, Type};
 
 /// The result of type `to` for arguments whose first has type `from`, or `None` if `op` needs more
 /// than its arguments.
@@ -89,6 +89,18 @@ pub(super) fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<u64
         Op::FloatToUnsigned => (x as u64).min(to.ones()),
         Op::FloatToSigned => (x as i64).clamp(-signed_max - 1, signed_max) as u64,
         Op::ToHalfBits => f16::from_f32(x as f32).to_bits().into(),
+        Op::Half(op) => {
+            let [x, y, z] = [a, b, c].map(|bits| f16::from_bits(bits as u16).to_f64());
+            let exact = match op {
+                HalfOp::Add => x + y,
+                HalfOp::Mul => x * y,
+                HalfOp::Fma => x.mul_add(y, z),
+            };
+            // What a single has no room for becomes a sticky bit, so that it rounds only once.
+            const EXCESS: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
+            let odd = (exact.to_bits() | ((exact.to_bits() & EXCESS) + EXCESS)) & !EXCESS;
+            f16::from_f32(f64::from_bits(odd) as f32).to_bits().into()
+        }
         Op::FromHalfBits => single(f16::from_bits(a as u16).to_f32()),
         Op::Pack => b << 32 | a,
         Op::PackNarrow => {

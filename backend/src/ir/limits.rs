@@ -65,7 +65,7 @@ impl Limits {
             (Op::ZeroExtend | Op::Truncate, &[a]) => most(a),
             (Op::ZeroExtendLow(kept), &[a]) => most(a).min((1 << kept) - 1),
             (Op::LeadingZeros | Op::TrailingZeros | Op::CountOnes, _) => bits.into(),
-            (Op::ToHalfBits, _) => u16::MAX.into(),
+            (Op::ToHalfBits | Op::Half(_), _) => u16::MAX.into(),
             (Op::LocalId(_) | Op::LaneId, _) => MOST_GROUP_ITEMS - 1,
             (Op::Input(Constant::LocalSize(_) | Constant::EnqueuedSize(_)), _) => MOST_GROUP_ITEMS,
             _ => return None,

@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 pub use builder::{Builder, Rewriter};
 pub use limits::Limits;
 pub use op::{
-    Atomic, Comparison, Fence, MOST_UNIFORM_DWORDS, Message, Op, Rows, Space, Target, Texel,
+    Atomic, Comparison, Fence, HalfOp, MOST_UNIFORM_DWORDS, Message, Op, Rows, Space, Target, Texel,
 };
 pub use parse::ParseError;
 pub use value::{Type, Value, Var, VarMap};
@@ -55,6 +55,8 @@ pub struct KernelInfo {
     pub private_bytes: u32,
     /// Whether the back end has chosen to keep those in registers.
     pub has_private_registers: bool,
+    /// Whether an access may go through the surface of another argument with the same buffer.
+    pub mixes_surfaces: bool,
     /// Whether the source calls a work-item function other than the `get_global_*` ones.
     pub queries_group: bool,
     /// Whether it calls Intel's sub-group functions, whose users take a size of 8 for granted.

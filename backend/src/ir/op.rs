@@ -74,6 +74,9 @@ pub enum Op {
     Sin,
     Cos,
 
+    /// On the halves in the low ends of `I32`s, from Gen9. It clears the rest of its result.
+    Half(HalfOp),
+
     /// Gives an `I1`.
     Cmp(Comparison),
     /// An `I1`, the value if it holds, and the value if not.
@@ -171,6 +174,14 @@ pub enum Comparison {
     Fle,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HalfOp {
+    Add,
+    Mul,
+    Fma,
+}
+
 /// Constant memory is `Global`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -228,7 +239,7 @@ pub enum Message {
     /// they need not be aligned.
     ReadBytes(u32),
     WriteBytes(u32),
-    /// For [`Target::Registers`]. An offset that is none of these reads any value, or writes nothing.
+    /// For [`Target::Registers`]. An offset that is none of these may be taken for one.
     ReadAmong(Rows),
     WriteAmong(Rows),
     Atomic(Atomic),
@@ -336,6 +347,7 @@ impl Target {
         match self {
             Self::Local | Self::Registers | Self::Surface(Surface::Private | Surface::Data) => true,
             Self::Surface(Surface::Argument(index)) => {
+                let kernel = kernel.filter(|it| !it.mixes_surfaces);
                 let argument = kernel.and_then(|it| it.signature.arguments.get(usize::from(index)));
                 argument.is_some_and(|it| it.is_restrict || it.kind == ArgumentKind::ConstantBuffer)
             }

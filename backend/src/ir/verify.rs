@@ -1,7 +1,7 @@
 //! Checks types, and that each definition dominates its uses.
 
 use super::cfg::Dominators;
-use super::{BlockId, Exit, Function, Inst, Message, Op, Texel, Type, Value, VarMap};
+use super::{BlockId, Exit, Function, HalfOp, Inst, Message, Op, Texel, Type, Value, VarMap};
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid IR in {function}, {block}: {problem}: {culprit}")]
@@ -103,6 +103,7 @@ fn is_well_typed(inst: &Inst) -> bool {
         Input(_) | LocalId(_) | GroupId(_) | ThreadId | LaneId | Width => alike(0, &|ty| ty == I32),
         Ballot => args == [I1] && results == [I32],
         Shuffle | Rotate | Distance => alike(2, &|ty| ty == I32),
+        Half(op) => alike(if op == HalfOp::Fma { 3 } else { 2 }, &|ty| ty == I32),
         PackNarrow => [2, 4].into_iter().any(|count| alike(count, &|ty| ty == I32)),
         Load(_, align) => align.is_power_of_two() && args == [I64] && storable(&results),
         Store(_, align) => {

@@ -21,7 +21,7 @@ pub use widen::widen;
 
 pub const GRF: u32 = isa::GRF_BYTES as u32;
 pub const GRF_COUNT: u32 = isa::GRF_COUNT as u32;
-/// Selection keeps no flag from one IR instruction to the next, so one is enough.
+/// Selection sets the flag just before its use, so one is enough.
 const FLAG: Flag = Flag(0);
 /// For the reads that may straddle the start of their buffer.
 pub const SPARE_FLAG: Flag = Flag(2);

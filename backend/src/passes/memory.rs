@@ -1,7 +1,7 @@
 //! Turns loads, stores and atomics into data-port messages.
 //!
 //! The hardware checks bounds by whole dwords, so every piece of a load is naturally aligned:
-//! one that overhangs its buffer still delivers the bytes in range.
+//! one that overhangs its buffer still delivers the bytes in range. A store's pieces need not be.
 
 use cruller_gen::chip::{AddressSpace, Chip, Generation};
 use cruller_gen::program::{Constant, Surface};
@@ -54,7 +54,14 @@ pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
                     }
                     (Space::Global, None) => match chip.facts().address_space {
                         AddressSpace::Full => Start::Pointer(pointer),
-                        AddressSpace::Aliasing => Start::Among(pointer, candidates),
+                        AddressSpace::Aliasing => {
+                            build
+                                .function
+                                .kernel
+                                .iter_mut()
+                                .for_each(|it| it.mixes_surfaces = true);
+                            Start::Among(pointer, candidates)
+                        }
                     },
                     (Space::Local, _) => {
                         Start::Offset(Target::Local, build.resize(pointer, Type::I32))

@@ -33,6 +33,7 @@ pub use memory::{lower_memory, private_bytes_per_thread};
 pub use merge::merge_accesses;
 pub use narrow::promote_narrow;
 pub use offsets::split_addresses;
+pub use sink::sink;
 pub use wide::split_wide;
 
 use cruller_gen::chip::Chip;
@@ -64,7 +65,5 @@ pub fn legalize(function: &mut Function, chip: Chip, simd: u32) {
     split_addresses(function, &Divergence::of(function));
     merge_accesses(function, chip);
     step_addresses(function);
-    let divergence = Divergence::of(function);
-    sink::sink(function, &divergence);
-    rows::bound_rows(function, &divergence, simd);
+    rows::bound_rows(function, simd);
 }

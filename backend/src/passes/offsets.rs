@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::divergence::Divergence;
 use super::loops::Loops;
+use super::starts::common_divisor;
 use crate::ir::cfg::Dominators;
 use crate::ir::{BlockId, Builder, Function, Inst, Op, Target, Type, Value, VarMap};
 
@@ -134,10 +135,6 @@ fn number(value: i32) -> Value {
 
 fn key(op: Op, a: Value, b: Value) -> (Op, [Value; 2]) {
     (op, if op.is_commutative() { [a.min(b), a.max(b)] } else { [a, b] })
-}
-
-pub(super) fn common_divisor(a: u32, b: u32) -> u32 {
-    if b == 0 { a } else { common_divisor(b, a % b) }
 }
 
 impl Term {

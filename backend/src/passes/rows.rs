@@ -8,16 +8,21 @@ use crate::ir::{Builder, Function, Inst, Limits, Message, Op, Rows, Target, Valu
 /// With more rows than this, indirect addressing reads faster than a comparison for each.
 const MOST_COMPARED: u16 = 5;
 
-pub fn bound_rows(function: &mut Function, divergence: &Divergence, simd: u32) {
+pub fn bound_rows(function: &mut Function, simd: u32) {
     if !function.kernel.as_ref().is_some_and(|kernel| kernel.has_private_registers) {
         return;
     }
+    let divergence = Divergence::of(function);
     let (starts, limits) = (Starts::of(function), Limits::of(function));
     let sums: VarMap<_> = function.insts().filter_map(Inst::constant_sum).collect();
     let (row_bytes, last) = (4 * simd, private_bytes_per_thread(function, simd) - 4 * simd);
     let reach = |offset: Value| {
         let (base, constant) = sums.of(offset).copied().unwrap_or((offset, 0));
-        let period = starts.period_of(base);
+        let period = match starts.period_of(base) {
+            period if limits.most(base) < u32::MAX.into() => period,
+            // Only a power of two is still a factor of a value that has wrapped.
+            period => period & period.wrapping_neg(),
+        };
         let step = if period.is_multiple_of(row_bytes) { period.max(row_bytes) } else { row_bytes };
         let first = i64::from(constant).rem_euclid(step.into()) as u32 / row_bytes * row_bytes;
         let span = limits.most(offset).min(last.into()).checked_sub(first.into());

@@ -6,14 +6,15 @@
 use cruller_gen::program::Constant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::offsets::common_divisor;
 use crate::ir::cfg::Dominators;
-use crate::ir::{
-    BlockId, Comparison, Exit, Function, KernelInfo, Limits, Op, Value, Values, VarMap,
-};
+use crate::ir::{BlockId, Comparison, Exit, Function, Limits, Op, Value, Values, VarMap};
 
 /// How many values one question may look at.
 const EFFORT: usize = 96;
+
+pub fn common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
 
 enum Definition {
     Computed(Op, Values),
@@ -22,7 +23,6 @@ enum Definition {
 }
 
 pub struct Starts {
-    kernel: Option<KernelInfo>,
     definitions: VarMap<Definition>,
     limits: Limits,
     dominators: Dominators,
@@ -46,7 +46,6 @@ impl Starts {
             }
         }
         let mut this = Self {
-            kernel: function.kernel.clone(),
             definitions,
             limits: Limits::of(function),
             dominators: Dominators::of(function),
@@ -123,14 +122,15 @@ impl Starts {
         let mut prove = |&value: &Value| self.is_natural(value, block, open, effort);
         let follows = match definition {
             Definition::Computed(op, args) => match (op, &args[..]) {
-                (Op::Add | Op::Mul | Op::Or | Op::Smin | Op::Sdiv, both)
-                | (Op::Select, [_, both @ ..]) => both.iter().all(prove),
-                (Op::And | Op::Smax | Op::Umin, either) => either.iter().any(prove),
-                (Op::Shl | Op::Ashr | Op::Lshr | Op::Udiv | Op::Srem | Op::Urem, [first, _]) => {
-                    prove(first)
+                (Op::Add | Op::Mul | Op::Or | Op::Smin, both) | (Op::Select, [_, both @ ..]) => {
+                    both.iter().all(prove)
                 }
-                (&Op::Input(Constant::Value { argument, .. }), _) => self.is_unsigned(argument),
-                (Op::Input(constant), _) => !matches!(constant, Constant::Address(..)),
+                (Op::And | Op::Smax | Op::Umin, either) => either.iter().any(prove),
+                // Not the signed forms, which also serve to extend a bit-field's sign.
+                (Op::Shl | Op::Lshr | Op::Udiv | Op::Urem, [first, _]) => prove(first),
+                (Op::Input(constant), _) => {
+                    !matches!(constant, Constant::Address(..) | Constant::Value { .. })
+                }
                 (op, _) => matches!(op, Op::GroupId(_) | Op::ThreadId),
             },
             Definition::Passed(values) => {
@@ -151,12 +151,6 @@ impl Starts {
                 && self.dominators.dominates(from, block)
                 && self.is_natural(proviso, from, &mut FxHashSet::default(), effort)
         })
-    }
-
-    fn is_unsigned(&self, argument: u16) -> bool {
-        let declared =
-            self.kernel.as_ref().and_then(|it| it.signature.arguments.get(usize::from(argument)));
-        declared.is_some_and(|it| matches!(&*it.type_name, "uint" | "ulong"))
     }
 
     /// A number that the value is a multiple of; 0 for zero.

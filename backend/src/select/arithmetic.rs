@@ -53,6 +53,7 @@ impl Selector<'_> {
             Op::Fma | Op::MulAdd | Op::Residual if to == F => self.multiply_add(result, args),
             Op::Fma | Op::MulAdd | Op::Residual => self.multiply_add_doubles(result, args),
             Op::ExactDiv | Op::ExactSqrt => self.correctly_rounded(inst.op, result, args),
+            Op::Half(op) => self.half_arithmetic(op, result, args),
             Op::ToHalfBits => self.convert_to_half(result, args[0]),
             Op::FromHalfBits => self.convert_from_half(result, args[0]),
             Op::PackNarrow => self.pack_narrow(result, args),
@@ -111,6 +112,12 @@ impl Selector<'_> {
             {
                 let x = self.register(x, Type::F, Accepts::MODIFIERS);
                 self.compute(Opcode::Mov, Type::F, result, &[x.into()]).template.saturate = true;
+            }
+            (Op::Umin, Some((Op::FloatToUnsigned, &[x])), _) if x.ty() == ir::Type::F32 => {
+                self.saturate(result, x, b)?;
+            }
+            (Op::Smin | Op::Umin, Some((Op::Smax, &[x, Value::Const(_, 0)])), _) => {
+                self.saturate(result, x, b)?
             }
             (Op::Smax, _, Some((Op::Sub, negation))) if negation == [0.into(), a] => {
                 let x = View { absolute: true, ..self.register(a, Type::D, PLAIN) };
@@ -271,7 +278,7 @@ impl Selector<'_> {
     }
 
     fn convert_from_half(&mut self, result: Var, half: Value) {
-        let (halves, dst) = (self.register(half, Type::D, PLAIN), self.define(result));
+        let (halves, dst) = (self.low_end(half, 16, false), self.define(result));
         let (opcode, ty) = self.half_form(Opcode::F16to32);
         self.convert_halves(opcode, result, dst, halves.retyped(ty));
     }

@@ -7,16 +7,30 @@ use super::operands::{Accepts, natural_type};
 use crate::ir::{self, Comparison, Op, Value};
 use crate::machine::{Lanes, Operand, when};
 
+/// How many `and`s and `or`s one flag may combine. All that they compare stays live until then.
+const MOST_CONNECTED: u32 = 3;
+
 impl Selector<'_> {
     /// Sets the flag in every running lane, and gives the bit that stands for `condition` holding.
     pub(super) fn flag(&mut self, condition: Value) -> bool {
+        self.flag_at(condition, 0)
+    }
+
+    fn flag_at(&mut self, condition: Value, depth: u32) -> bool {
         if let Some((_, bit)) = self.in_flag.filter(|&(known, _)| known == condition) {
             return bit;
         }
         let lanes = Lanes { count: self.function.simd, ..self.lanes(condition) };
         let bit = match self.definition(condition) {
-            Some((Op::Xor, &[negated, Value::Const(_, 1)])) => return !self.flag(negated),
-            Some((op @ (Op::And | Op::Or), &[a, b])) => self.connect(op, [a, b], lanes),
+            Some((Op::Xor, &[negated, Value::Const(_, 1)])) => {
+                return !self.flag_at(negated, depth);
+            }
+            Some((op @ (Op::And | Op::Or), &[a, b]))
+                if depth == 0
+                    || depth < MOST_CONNECTED && self.sole_definition(condition).is_some() =>
+            {
+                self.connect(op, [a, b], lanes, depth)
+            }
             _ => {
                 self.test(condition, true, lanes);
                 true
@@ -27,7 +41,7 @@ impl Selector<'_> {
     }
 
     /// A predicated comparison leaves the flag as it is in the lanes that the first one has decided.
-    fn connect(&mut self, op: Op, [a, b]: [Value; 2], lanes: Lanes) -> bool {
+    fn connect(&mut self, op: Op, [a, b]: [Value; 2], lanes: Lanes, depth: u32) -> bool {
         let can_follow = |value| match self.sole_definition(value) {
             Some((Op::Cmp(_), args)) => args[0].ty() != ir::Type::F64,
             _ => false,
@@ -44,7 +58,7 @@ impl Selector<'_> {
             );
             return true;
         }
-        let bit = self.flag(first);
+        let bit = self.flag_at(first, depth + 1);
         self.test(second, bit, lanes);
         let test = self.insts.last_mut().expect("there is a comparison");
         test.template.predicate = Some(when(bit == (op == Op::And)));

@@ -4,14 +4,14 @@ use cruller_gen::isa::{Condition, Opcode, Type};
 
 use super::Selector;
 use super::operands::Accepts;
-use crate::ir::{self, Message, Op, Rows, Value};
+use crate::ir::{self, BlockId, Message, Op, Rows, Target, Value};
 use crate::machine::{Lanes, Operand, RegInfo, Role, View, when};
 use crate::passes::private_bytes_per_thread;
 
 const PLAIN: Accepts = Accepts::empty();
 
 impl Selector<'_> {
-    /// Clears it, since the registers hold whatever ran before.
+    /// Clears what is not set at once, since the registers hold whatever ran before.
     pub(super) fn start_frame(&mut self) {
         if !self.source.kernel.as_ref().is_some_and(|kernel| kernel.has_private_registers) {
             return;
@@ -19,9 +19,18 @@ impl Selector<'_> {
         let bytes = private_bytes_per_thread(self.source, self.function.simd.into());
         let reg = self.function.new_reg(RegInfo { bytes, per_lane: true, fixed: None });
         let frame = *self.frame.insert(View::new(reg, Type::D, 1));
-        for row in (0..bytes).step_by(4 * usize::from(self.function.simd)).map(|at| frame.at(at)) {
-            let (lanes, zero) = (Lanes::masked(self.function.simd), Operand::immediate(Type::D, 0));
-            self.copy(lanes, row, zero).dsts[0].begins = row.offset == 0;
+        let lanes = Lanes::masked(self.function.simd);
+        self.emit(Opcode::Mov, lanes, frame, &[]).role = Role::Undefine;
+        let accesses = self.source[BlockId::ENTRY].insts.iter();
+        let accesses = accesses.filter(|inst| matches!(inst.op, Op::Message(Target::Registers, _)));
+        let set: Vec<_> = accesses
+            .map_while(|inst| inst.args[0].as_const().filter(|_| inst.results.is_empty()))
+            .collect();
+        for row in (0..bytes)
+            .step_by(4 * usize::from(lanes.count))
+            .filter(|&row| !set.contains(&row.into()))
+        {
+            self.copy(lanes, frame.at(row), Operand::immediate(Type::D, 0)).dsts[0].begins = false;
         }
     }
 
@@ -69,12 +78,20 @@ impl Selector<'_> {
             self.copy(lanes, dst, self.operand(value)).dsts[0].begins = false;
             return;
         }
-        let [value, offset] = [value, row].map(|it| self.register(it, Type::D, PLAIN).into());
+        let value = self.register(value, Type::D, PLAIN).into();
+        // A loop's counter differs between the lanes that have left it.
+        if self.divergence.is_varying(row) {
+            let step = 4 * u16::from(lanes.count);
+            let all = Rows { first: 0, step, count: self.function[frame.reg].bytes as u16 / step };
+            return self.move_for_each(row, all, 0, |offset| (frame.at(offset), value));
+        }
+        let offset = self.register(row, Type::D, PLAIN).into();
         let write = self.emit(Opcode::Mov, lanes, frame, &[value, offset]);
         (write.role, write.dsts[0].begins) = (Role::Indexed { writes: true }, false);
     }
 
     /// Makes, for each row past the `skipped`, a move for the lanes whose `offset` is that row's.
+    /// Words compare faster, and a stray offset may as well wrap.
     fn move_for_each(
         &mut self,
         offset: Value,
@@ -82,11 +99,10 @@ impl Selector<'_> {
         skipped: u16,
         ends: impl Fn(u32) -> (View, Operand),
     ) {
-        let (lanes, offset) =
-            (Lanes::masked(self.function.simd), self.register(offset, Type::D, PLAIN));
+        let (lanes, offset) = (Lanes::masked(self.function.simd), self.field(offset, 0, 16, false));
         for row in (skipped..rows.count).map(|index| u32::from(rows.first + index * rows.step)) {
-            let sources = [offset.into(), Operand::immediate(Type::D, row.into())];
-            self.emit(Opcode::Cmp, lanes, Operand::null(Type::D), &sources).template.condition =
+            let sources = [offset.into(), Operand::immediate(Type::UW, row.into())];
+            self.emit(Opcode::Cmp, lanes, Operand::null(Type::UW), &sources).template.condition =
                 Some(Condition::Eq);
             let (dst, source) = ends(row);
             let mov = self.copy(lanes, dst, source);

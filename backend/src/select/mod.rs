@@ -8,6 +8,7 @@ mod doubles;
 mod exact;
 mod flags;
 mod frame;
+mod halves;
 mod images;
 mod lanes;
 mod messages;
@@ -33,6 +34,7 @@ use crate::passes::loops::Loops;
 use words::{Words, low_word};
 
 /// What a function is selected for.
+#[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub chip: Chip,
     pub simd: u8,

@@ -4,7 +4,7 @@ use cruller_gen::chip::Generation;
 use cruller_gen::isa::{Opcode, Type};
 
 use super::Selector;
-use super::operands::Accepts;
+use super::operands::{Accepts, natural_type};
 use crate::ir::{Op, Value, Var};
 use crate::machine::View;
 
@@ -47,6 +47,17 @@ impl Selector<'_> {
             let dst = if offset == 0 { whole } else { whole.retyped(part.ty).at(offset) };
             self.emit(Opcode::Mov, lanes, dst, &[part.into()]).dsts[0].begins = offset == 0;
         }
+    }
+
+    /// Brings a float or a signed integer between 0 and `most`, if that is the range of a narrow type.
+    pub(super) fn saturate(&mut self, result: Var, value: Value, most: Value) -> Option<()> {
+        let bits = [8, 16].into_iter().find(|bits| most == ((1 << bits) - 1).into())?;
+        let lanes = Some(self.lanes(result.into())).filter(|lanes| lanes.masked)?;
+        let source = self.register(value, natural_type(value.ty()), Accepts::empty());
+        let dst = self.temporary(lanes, Type::D).retyped(narrow_type(bits, false));
+        self.emit(Opcode::Mov, lanes, dst, &[source.into()]).template.saturate = true;
+        self.alias(result, dst);
+        Some(())
     }
 
     pub(super) fn takes_second_bytes(&self) -> bool {

@@ -20,8 +20,9 @@ const REGISTER_DWORDS: Lanes = Lanes::unmasked(8);
 
 impl Selector<'_> {
     pub(super) fn start_thread(&mut self) {
-        let has_floats =
-            self.source.insts().flat_map(|inst| &inst.results).any(|it| it.ty.is_float());
+        let has_floats = self.source.insts().any(|inst| {
+            matches!(inst.op, Op::Half(_)) || inst.results.iter().any(|it| it.ty.is_float())
+        });
         if self.chip.facts().has_single_denormals && (has_floats || self.linkage.is_some()) {
             let flushed = if self.flushes_denormals() { KEEP_SINGLE_DENORMALS } else { 0 };
             self.change_float_modes(Opcode::Or, KEEP_DENORMALS & !flushed);

@@ -29,6 +29,7 @@ fn carries_upward(inst: &Inst, slot: usize) -> bool {
 fn reads_low_word(inst: &Inst, slot: usize) -> bool {
     match inst.op {
         Op::ZeroExtendLow(_) | Op::SignExtendLow(_) | Op::PackNarrow => true,
+        Op::Half(_) | Op::FromHalfBits => true,
         Op::Message(target, Message::WriteBytes(..=2)) => slot == target.address_words(),
         Op::And => inst.args[1].as_const().is_some_and(|mask| mask >> 16 == 0),
         _ => false,
@@ -39,7 +40,7 @@ fn takes_words(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | Lshr | Ashr | Select | Cmp(_) | Distance)
         || matches!(op, Umin | Umax | Smin | Smax | UnsignedToFloat | SignedToFloat)
-        || matches!(op, ZeroExtendLow(_) | SignExtendLow(_) | PackNarrow)
+        || matches!(op, ZeroExtendLow(_) | SignExtendLow(_) | PackNarrow | Half(_) | FromHalfBits)
 }
 
 /// The variables whose upper word matters.

@@ -61,7 +61,14 @@ fn partly_beyond(bench: &Bench) -> Outcome {
     let pair = thread.send(pair, start)?;
     let bytes = Message::ByteScattered { access: Read, space: SURFACE, lanes: 8, bytes: 4 };
     let bytes = thread.send(bytes, middle)?;
+    thread.fence(0)?;
+    let payload = thread.given(&[[2; LANES], [0; LANES]].concat());
+    thread.send(
+        Message::ByteScattered { access: Write, space: SURFACE, lanes: 8, bytes: 4 },
+        payload,
+    )?;
     let seen = thread.run()?;
+    same("memory", &seen.memory, &[UNTOUCHED & 0xffff, UNTOUCHED])?;
     same("pair", seen.from(pair), &[[UNTOUCHED; LANES], [0; LANES]].concat())?;
     same("bytes", seen.from(bytes), &[UNTOUCHED >> 16])
 }

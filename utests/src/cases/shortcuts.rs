@@ -110,3 +110,37 @@ fn narrow_chains(gpu: &Gpu) -> Outcome {
         [sum, least, -c[0] - v[1], (bytes[2] * 77 + bytes[3] * 150) / 227]
     })
 }
+
+case!(searched_private_array);
+fn searched_private_array(gpu: &Gpu) -> Outcome {
+    const INVERSE_OF_THREE: u32 = 0xAAAA_AAAB;
+    let mut input = random::<u32>(1, 8);
+    input.extend((0..8_u32).map(|id| id.wrapping_mul(INVERSE_OF_THREE)));
+    let got = gpu.compute::<u32>(
+        &gpu.kernel(SOURCE, "searched_private_array")?,
+        8,
+        &[&gpu.input(&input)?],
+    )?;
+    check::each("sums", &got, |id| {
+        let (x, mut cells) = (input[id] as usize, [1, 2, 3, 4, 5, 6, 7, 8_u32]);
+        cells[x % 8] = input[id];
+        cells[x / 8 % 8].wrapping_add(cells[id])
+    })
+}
+
+case!(stray_bit_field, issue: "only Cruller bounds each access");
+fn stray_bit_field(gpu: &Gpu) -> Outcome {
+    let (values, fields) = (gpu.input(&[5_u32, 6])?, gpu.input(&[14_u8, 15, 0, 1])?);
+    let got =
+        gpu.compute::<u32>(&gpu.kernel(SOURCE, "stray_bit_field")?, 4, &[&values, &fields])?;
+    check::same("sums", &got, &[0, 5, 11, 6])
+}
+
+case!(chosen_restrict_pointer);
+fn chosen_restrict_pointer(gpu: &Gpu) -> Outcome {
+    let (cells, choices) = (gpu.input(&[0_u32; 64])?, gpu.input(&[1_u32; 64])?);
+    let kernel = gpu.kernel(SOURCE, "chosen_restrict_pointer")?;
+    check::each("cells", &gpu.compute::<u32>(&kernel, 64, &[&cells, &cells, &choices])?, |i| {
+        i as u32 + 7
+    })
+}

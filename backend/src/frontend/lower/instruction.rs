@@ -67,6 +67,8 @@ impl<'m> Lowering<'_, 'm> {
             LLVMXor => self.plain(Op::Xor, operands),
             LLVMSelect => self.plain(Op::Select, operands),
             LLVMFNeg => self.float_operation(Op::Fneg, operands),
+            LLVMFAdd if self.has_own_arithmetic(inst) => self.float_operation(Op::Fadd, operands),
+            LLVMFSub if self.has_own_arithmetic(inst) => self.half_difference(operands),
             LLVMFAdd | LLVMFSub => {
                 let fuses = [0, 1].map(|slot| can_contract(inst, operands[slot]));
                 self.by_float_lane(operands, |build, x| {

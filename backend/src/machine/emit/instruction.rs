@@ -64,12 +64,27 @@ pub fn lower(
         if let Some(Source::Register(dst)) = dst.map(locate) {
             instruction.dst = dst.into();
         }
+        if chip.generation() >= Generation::Gen11 {
+            move_as_floats(&mut instruction);
+        }
         match (inst.role, instruction.src[0].register()) {
             (Role::Send { may_straddle: true, .. }, Some(&offsets)) => {
                 straddle::guard(chip, instruction, offsets, code);
             }
             _ => code.push(instruction.in_half_doubles(chip.generation())),
         }
+    }
+}
+
+/// Gen11's second pipe takes only floats, so Intel's compiler gives plain moves that type.
+fn move_as_floats(instruction: &mut Instruction) {
+    let is_plain = |place, ty| matches!((place, ty), (Place::Grf { .. }, Type::D | Type::UD));
+    if let (Opcode::Mov, Source::Register(source)) = (instruction.opcode, &mut instruction.src[0])
+        && is_plain(source.place, source.ty)
+        && is_plain(instruction.dst.place, instruction.dst.ty)
+        && !(source.negate || source.absolute || instruction.saturate)
+    {
+        (source.ty, instruction.dst.ty) = (Type::F, Type::F);
     }
 }
 
