@@ -74,21 +74,32 @@ impl Store {
             return Err(ErrorKind::FileTooLarge.into());
         }
         self.make_folder()?;
-        let mut tally =
-            open_private(File::options().append(true).create(true), self.folder.join(TALLY))?;
+        let mut tally = self.open_tally()?;
+        let counted = tally.metadata()?.len();
+        if counted > 0 && counted + size <= room {
+            // Counting first covers the file that a killed process leaves behind.
+            tally.write_all(&vec![0; size as usize])?;
+            return self.write(key, &entry);
+        }
+        // Clearing first means that what others store meanwhile is counted, if perhaps twice.
+        tally.set_len(0)?;
+        self.write(key, &entry)?;
+        tally.write_all(&vec![0; self.evict(room - room / 4)? as usize])
+    }
+
+    fn write(&self, key: &Hash, entry: &[u8]) -> io::Result<()> {
         // One that a killed process leaves behind is evicted like any entry.
         let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
-        file.write_all(&entry)?;
+        file.write_all(entry)?;
         file.persist(self.path(key))?;
+        Ok(())
+    }
 
-        let mut uncounted = size;
-        let counted = tally.metadata()?.len();
-        if counted == 0 || counted + size > room {
-            // Clearing first means that what others store meanwhile is counted, if perhaps twice.
-            tally.set_len(0)?;
-            uncounted = self.evict(room - room / 4)?;
-        }
-        tally.write_all(&vec![0; uncounted as usize])
+    /// One that is unfit, as after `chmod -R g+w`, is replaced, or nothing would be stored again.
+    fn open_tally(&self) -> io::Result<File> {
+        let path = || self.folder.join(TALLY);
+        let open = || open_private(File::options().append(true).create(true), path());
+        open().or_else(|_| fs::remove_file(path()).and_then(|()| open()))
     }
 
     /// Under `sudo` the home may be another user's, whom a folder of root's would lock out.
