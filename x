@@ -10,7 +10,7 @@ readonly BUILD_PACKAGES=(
 readonly TEST_PACKAGES=(
     binutils clblast-tests clinfo intel-opencl-icd libigc-tools piglit pocl-opencl-icd
     glslang-tools libegl-mesa0 libegl1 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers
-    lintian oclgrind python3-pyopencl python3-venv shellcheck
+    lintian locales mesa-opencl-icd oclgrind python3-pyopencl python3-venv shellcheck
 )
 readonly PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
 readonly PACKAGING_PACKAGES=(cmake make debhelper)

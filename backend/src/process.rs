@@ -1,5 +1,8 @@
 //! `cruller-compiler`, the process that keeps LLVM out of applications.
 
+mod crash;
+mod watchdog;
+
 use std::any::Any;
 use std::ffi::{CStr, OsString, c_char};
 use std::fs::File;
@@ -15,6 +18,8 @@ use cruller_gen::compiler::{self, Basis, Identity, Job, Refusal, Reply, Request,
 use cruller_gen::program::binary::{Binary, Contents};
 
 use crate::frontend::{self, Notes, Options, Output};
+pub(crate) use crash::stop;
+use watchdog::{Limits, Watchdog};
 
 const USAGE: &str = "usage: cruller-compiler [--print-ir|--print-llvm FILE [BUILD_OPTIONS]]
        cruller-compiler --time-stages CHIP COUNT FILE
@@ -116,7 +121,19 @@ fn message_of(panic: Box<dyn Any + Send>) -> String {
     }
 }
 
-fn serve() -> io::Result<()> {
+/// The process outlives its builds, and must be no burden to the application or the machine.
+fn keep_out_of_the_way() -> io::Result<()> {
+    // If memory runs out, the kernel is to pick this process. A sandbox may forbid saying so.
+    _ = fs::write("/proc/self/oom_score_adj", "1000");
+    // `#pragma clang module build` would write a temporary file, and none can be made in a device.
+    // SAFETY: there is no other thread yet.
+    unsafe { env::set_var("TMPDIR", "/dev/null") };
+    // Or the application's directory could not be unmounted. Each request names its own.
+    env::set_current_dir("/")
+}
+
+fn serve(ends_with_lock: bool) -> io::Result<()> {
+    keep_out_of_the_way()?;
     // Move the conversation aside, out of reach of what LLVM prints and of `#include "/dev/stdin"`.
     let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
@@ -130,17 +147,22 @@ fn serve() -> io::Result<()> {
     frontend::on_fatal_error(report_fatal_error);
     // Now, while the libraries on the disk are those that were loaded.
     LazyLock::force(&IDENTITY);
+    if ends_with_lock {
+        watchdog::end_with_lock()?;
+    }
+    let watchdog = Watchdog::start(Limits::from_environment().map_err(io::Error::other)?, output)?;
     // One thread serves every request, so that its stack's pages are faulted in once.
-    guarded(|| answer_requests(&input, output))?.map_err(io::Error::other)?
+    guarded(|| answer_requests(&input, output, &watchdog))?.map_err(io::Error::other)?
 }
 
-fn answer_requests(input: &File, output: &File) -> io::Result<()> {
+fn answer_requests(input: &File, output: &File, watchdog: &Watchdog) -> io::Result<()> {
+    crash::explain_signals(STACK_BYTES)?;
     loop {
         let request = match compiler::receive(input) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
             request => request?,
         };
-        let reply = panic::catch_unwind(|| build(&request));
+        let reply = watchdog.watch(|| panic::catch_unwind(|| build(&request)));
         compiler::send(output, &reply.unwrap_or_else(|panic| internal_error(&message_of(panic))))?;
     }
 }
@@ -191,7 +213,8 @@ fn print(printer: Printer, file: &OsString, options: &[OsString]) -> io::Result<
 
 pub fn main() -> ExitCode {
     let outcome = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
-        [] => serve(),
+        [] => serve(false),
+        [flag] if flag.as_bytes() == compiler::WHILE_LOCKED.to_bytes() => serve(true),
         [flag, file, options @ ..] if flag == "--print-ir" => {
             let printer: Printer =
                 |request, options, notes| Ok(frontend::ir(request, options, notes)?.to_string());

@@ -5,7 +5,7 @@ pub mod files;
 mod identity;
 pub mod spirv;
 
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 use std::io::{self, Read, Write};
 
 use serde::de::DeserializeOwned;
@@ -18,8 +18,16 @@ pub use identity::Identity;
 /// The compiler's file name.
 pub const EXECUTABLE: &str = "cruller-compiler";
 
-/// The program cache is keyed by this, so the compiler must heed nothing else, such as its
-/// environment.
+/// With this argument the compiler also exits once it can lock its standard error, which the driver
+/// has locked. A fork inherits the driver's descriptors, so they may never close, but not its lock.
+pub const WHILE_LOCKED: &CStr = c"--while-locked";
+
+/// The limit on OpenCL C, counting a header each time that it is included and a macro each time
+/// that it is expanded.
+pub const MOST_SOURCE_BYTES: usize = 128 << 20;
+
+/// The program cache is keyed by this, so nothing else, such as the compiler's environment, may
+/// change the result of a job that succeeds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub chip: Chip,

@@ -4,12 +4,33 @@
 //! driver's state and none of its threads. Using that copy would close the parent's GEM handles,
 //! submit its batches a second time, or wait for ever on a lock that one of those threads held.
 
-use std::sync::Once;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use once_cell::race::OnceBox;
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// A function that runs in the child of each fork, at least once.
+pub struct ChildHandler {
+    handler: extern "C" fn(),
+    is_registered: AtomicBool,
+}
+
+impl ChildHandler {
+    pub const fn new(handler: extern "C" fn()) -> Self {
+        Self { handler, is_registered: AtomicBool::new(false) }
+    }
+
+    /// Threads that race here each register it. With `Once`, a child that was forked meanwhile
+    /// would wait for ever.
+    pub fn register(&self) {
+        if !self.is_registered.load(Ordering::Acquire) {
+            // SAFETY: the handler is a safe function, and the driver is never unloaded.
+            let error = unsafe { libc::pthread_atfork(None, None, Some(self.handler)) };
+            self.is_registered.fetch_or(error == 0, Ordering::Release);
+        }
+    }
+}
 
 /// A process, as distinct from its ancestors. Unlike a process id, it takes no system call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,11 +42,8 @@ impl Process {
             FORKS.fetch_add(1, Ordering::Relaxed);
         }
 
-        static REGISTER: Once = Once::new();
-        REGISTER.call_once(|| {
-            // SAFETY: the handler only counts, and the driver is never unloaded.
-            unsafe { libc::pthread_atfork(None, None, Some(after_fork_in_child)) };
-        });
+        static HANDLER: ChildHandler = ChildHandler::new(after_fork_in_child);
+        HANDLER.register();
         Self(FORKS.load(Ordering::Relaxed))
     }
 }

@@ -1,7 +1,9 @@
 """Builds programs again and again, and watches for the compiler. Takes a scenario's name."""
 
+import fcntl
 import os
 import resource
+import shutil
 import signal
 import sys
 import traceback
@@ -59,7 +61,7 @@ def entries(folder: Path = CACHE) -> list[Path]:
     return sorted(folder.glob("*.cruller-cache"))
 
 
-def in_processes(*works: Callable[[], None], **variables: str | None) -> None:
+def in_processes(*works: Callable[[], None], status: int = 0, **variables: str | None) -> None:
     """Each process reads the cache's settings for itself."""
     global context
     children = []
@@ -76,7 +78,7 @@ def in_processes(*works: Callable[[], None], **variables: str | None) -> None:
                 traceback.print_exc()
                 os._exit(1)
             os._exit(0)
-    assert all(os.waitpid(child, 0)[1] == 0 for child in children)
+    assert all(os.waitpid(child, 0)[1] == status for child in children)
 
 
 def a_hit_is_the_same_build() -> None:
@@ -183,6 +185,61 @@ def processes_share_it() -> None:
 
     in_processes(*[partial(work, start) for start in range(8)], CRULLER_CACHE_MIB="1")
     assert entries()
+
+
+def a_killed_writer_does_no_harm() -> None:
+    def work(number: int, event: int) -> None:
+        """Has the kernel send SIGKILL at the first such event in the folder."""
+        folder = os.open(CACHE, os.O_RDONLY)
+        fcntl.fcntl(folder, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(folder, fcntl.F_NOTIFY, event)
+        built(large(number))
+
+    def killed(number: int, event: int) -> None:
+        in_processes(partial(work, number, event), status=signal.SIGKILL)
+
+    os.environ["CRULLER_CACHE_MIB"] = "1"
+    built("kernel void first() {}")
+    for number, (event, verdict) in enumerate(
+        [(fcntl.DN_MODIFY, "miss"), (fcntl.DN_CREATE, "miss"), (fcntl.DN_RENAME, "hit")]
+    ):
+        killed(number, event)
+        expect(verdict, f"k{number}", large(number))
+        expect("hit", f"k{number}", large(number))
+    (abandoned,) = CACHE.glob(".*")
+    for number in range(3, 16):
+        built(large(number))
+    assert not abandoned.exists()
+
+
+def an_unfit_tally_is_replaced() -> None:
+    built("kernel void first() {}")
+    tally = CACHE / "cruller-tally"
+    tally.chmod(0o660)
+    expect_miss_then_hit("a", "kernel void a() {}")
+    os.truncate(tally, 1 << 40)
+    expect_miss_then_hit("b", "kernel void b() {}")
+    assert tally.stat().st_size == len(entries())
+
+
+def a_full_or_read_only_disk_still_serves() -> None:
+    """Runs with `failing_disk.c` preloaded."""
+    built(large(0))
+    kept = entries()
+    for fault in ["full", "read-only"]:
+        os.environ["DISK_IS"] = fault
+        expect("hit", "k0", large(0))
+        for _ in range(2):
+            expect("miss", "k1", large(1))
+        assert entries() == kept
+    del os.environ["DISK_IS"]
+    expect_miss_then_hit("k1", large(1))
+
+
+def it_may_vanish() -> None:
+    for _ in range(2):
+        expect_miss_then_hit("k", "kernel void k() {}")
+        shutil.rmtree(CACHE)
 
 
 def it_can_be_moved_or_off() -> None:

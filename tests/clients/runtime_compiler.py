@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -94,7 +95,7 @@ def crash_fails_one_build() -> None:
             cl.Program(context, f'#include "{header}"').build()
         except cl.RuntimeError as error:
             failure = str(error)
-    assert "BUILD_PROGRAM_FAILURE" in failure and "the compiler stopped" in failure, failure
+    assert "BUILD_PROGRAM_FAILURE" in failure and "it was killed" in failure, failure
     build(context)
 
 
@@ -112,6 +113,40 @@ def ends_with_the_application() -> None:
         os.kill(os.getpid(), signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(application, 0)[1]) == -signal.SIGKILL
     eventually(lambda: not compilers())
+
+
+def ends_although_forked_during_a_build() -> None:
+    """The fork holds the descriptors of a compiler that was at work, and outlives its parent."""
+    released, release = os.pipe()
+    os.mkfifo("slow.h")
+    application = os.fork()
+    if application == 0:
+        os.close(release)
+        # PyOpenCL's own `Program` would open the header too.
+        program = cl._cl._Program(cl.create_some_context(interactive=False), '#include "slow.h"')
+        builder = threading.Thread(target=program._build, args=(b"", None))
+        builder.start()
+        with open("slow.h", "w") as header:
+            if os.fork() == 0:
+                header.close()
+                os.read(released, 1)
+                os._exit(0)
+        builder.join()
+        os._exit(len(compilers()))
+    assert os.waitstatus_to_exitcode(os.waitpid(application, 0)[1]) == 1
+    eventually(lambda: not compilers())
+
+
+def takes_no_directory_or_preloaded_library() -> None:
+    Path("noisy.c").write_text(
+        "#include <unistd.h>\n"
+        '__attribute__((constructor)) void greet(void) { write(1, "good morning", 12); }'
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "noisy.c", "-o", "noisy.so"], check=True)
+    os.environ["LD_PRELOAD"] = os.path.abspath("noisy.so")
+    built_context()
+    (compiler,) = compilers()
+    assert os.readlink(f"/proc/{compiler}/cwd") == "/"
 
 
 def closed_standard_streams_stay_closed() -> None:

@@ -10,6 +10,7 @@ mod doctor;
 mod drivers;
 mod faults;
 mod forms;
+mod host_process;
 mod identity;
 mod installation;
 mod intel;

@@ -40,7 +40,20 @@ scenarios! {
     is_replaced_if_killed_while_idle,
     crash_fails_one_build,
     ends_with_the_application,
+    ends_although_forked_during_a_build,
+    takes_no_directory_or_preloaded_library,
     closed_standard_streams_stay_closed,
+}
+
+scenarios! {
+    compiler_limits:
+    source_size,
+    nesting,
+    private_memory,
+    time,
+    memory,
+    crash,
+    nothing_is_written,
 }
 
 scenarios! {
@@ -64,6 +77,9 @@ scenarios! {
     a_bad_entry_is_replaced,
     the_least_recently_used_go,
     processes_share_it,
+    a_killed_writer_does_no_harm,
+    an_unfit_tally_is_replaced,
+    it_may_vanish,
     it_can_be_moved_or_off,
 }
 

@@ -27,6 +27,7 @@ struct Host {
     Entry (*look)(void *, const char *path);
     void (*log)(void *, const char *text, size_t length);
     void (*builtin_macro)(void *, const char *name, size_t length);
+    void (*grown)(void *, size_t bytes);
 };
 
 struct OpenFile : vfs::File {
@@ -64,11 +65,22 @@ struct HostFiles : vfs::FileSystem {
     std::error_code setCurrentWorkingDirectory(const Twine &) override { return {}; }
 };
 
-struct MacroWatch : clang::PPCallbacks {
+struct Watch : clang::PPCallbacks {
     const Host *host;
+    const clang::SourceManager *sources;
+    size_t expansions = 0;
 
+    // Each inclusion and expansion takes as many locations as it has bytes, which may be none.
+    void measure() { host->grown(host->state, sources->getNextLocalOffset() + expansions); }
+
+    void FileChanged(clang::SourceLocation, FileChangeReason, clang::SrcMgr::CharacteristicKind,
+                     clang::FileID) override {
+        measure();
+    }
     void MacroExpands(const clang::Token &token, const clang::MacroDefinition &definition,
                       clang::SourceRange, const clang::MacroArgs *) override {
+        if (++expansions % 256 == 0)
+            measure();
         StringRef name = token.getIdentifierInfo()->getName();
         if (definition.getMacroInfo() && definition.getMacroInfo()->isBuiltinMacro())
             host->builtin_macro(host->state, name.data(), name.size());
@@ -77,9 +89,10 @@ struct MacroWatch : clang::PPCallbacks {
 
 struct Action : clang::EmitLLVMOnlyAction {
     using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
-    std::unique_ptr<MacroWatch> watch = std::make_unique<MacroWatch>();
+    std::unique_ptr<Watch> watch = std::make_unique<Watch>();
 
     void ExecuteAction() override {
+        watch->sources = &getCompilerInstance().getSourceManager();
         getCompilerInstance().getPreprocessor().addPPCallbacks(std::move(watch));
         EmitLLVMOnlyAction::ExecuteAction();
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::files::Finding;
-use cruller_gen::compiler::{Request, Source};
+use cruller_gen::compiler::{MOST_SOURCE_BYTES, Request, Source};
 use cruller_gen::language;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
@@ -42,6 +42,9 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-cl-kernel-arg-info",
     "-ferror-limit",
     "20",
+    // Clang's default differs between its versions.
+    "-fbracket-depth",
+    "256",
     // Code that is fit to optimise, which we then do ourselves.
     "-O2",
     "-disable-llvm-passes",
@@ -68,6 +71,7 @@ struct Host<'s, 'a> {
     look: unsafe extern "C" fn(&mut State, *const c_char) -> Entry,
     log: unsafe extern "C" fn(&mut State, *const u8, usize),
     builtin_macro: unsafe extern "C" fn(&mut State, *const u8, usize),
+    grown: extern "C" fn(&mut State, usize),
 }
 
 struct State<'s, 'a> {
@@ -108,6 +112,13 @@ unsafe extern "C" fn builtin_macro(state: &mut State, name: *const u8, length: u
     // SAFETY: the caller's promise.
     let name = unsafe { std::slice::from_raw_parts(name, length) };
     state.notes.is_unrepeatable |= CLOCK_MACROS.iter().any(|clock| clock.as_bytes() == name);
+}
+
+/// Nothing less than the end of the process stops clang in the middle of an expansion.
+extern "C" fn grown(_: &mut State, bytes: usize) {
+    if bytes > MOST_SOURCE_BYTES {
+        crate::process::stop(&Error::SourceTooLarge.to_string());
+    }
 }
 
 /// What comes before every source. Clang defines, and takes a pragma for, only some of the names.
@@ -173,7 +184,7 @@ fn run<'c>(
     state: &mut State,
 ) -> Option<Module<'c>> {
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    let host = Host { state, look, log, builtin_macro };
+    let host = Host { state, look, log, builtin_macro, grown };
     // SAFETY: every pointer outlives the call, which gives us a new module of this context or null.
     unsafe {
         context.adopt(cruller_clang(
@@ -201,6 +212,9 @@ pub fn compile<'c>(
     options: &Options,
     notes: &mut Notes,
 ) -> Result<Module<'c>, Error> {
+    if source.text.len() > MOST_SOURCE_BYTES {
+        return Err(Error::SourceTooLarge);
+    }
     let (name, text) = (CString::new(&*source.name)?, tidy(&source.text));
     let headers = source.headers.iter().map(|header| (header.name.as_ref(), &header.text[..]));
     let prelude = prelude(request.chip);

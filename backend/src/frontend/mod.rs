@@ -21,7 +21,7 @@ use std::ffi::CStr;
 use crate::ir;
 use crate::laps::Laps;
 use cruller_gen::compiler::files::Observation;
-use cruller_gen::compiler::{Job, Language, Request};
+use cruller_gen::compiler::{Job, Language, MOST_SOURCE_BYTES, Request};
 
 pub use llvm::on_fatal_error;
 pub use options::{InvalidOptions, Options};
@@ -52,6 +52,8 @@ pub enum Error {
     /// Clang has already said what is wrong.
     #[error("the source has errors")]
     Diagnosed,
+    #[error("the source, with its headers and macro expansions, passes the limit of {} MiB", MOST_SOURCE_BYTES >> 20)]
+    SourceTooLarge,
     #[error("OpenCL C does not allow recursion: {}", .0.join(" calls "))]
     Recursion(Vec<String>),
     #[error("{}", .0.iter().map(|name| format!("undefined function '{name}'")).collect::<Vec<_>>().join("\nerror: "))]

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::MOST_SOURCE_BYTES;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observation {
     /// As the preprocessor spelled it, so it may be relative.
@@ -68,6 +70,9 @@ impl Survey {
         let next = self.numbers.len();
         let number = *self.numbers.entry((status.dev(), status.ino())).or_insert(next);
         Ok(if status.is_file() {
+            if status.len() > MOST_SOURCE_BYTES as u64 {
+                return Err(io::Error::from_raw_os_error(libc::EFBIG));
+            }
             let bytes = fs::read(path)?;
             (Finding::File { number, digest: blake3::hash(&bytes).into() }, bytes)
         } else if status.is_dir() {

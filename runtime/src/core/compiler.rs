@@ -1,17 +1,17 @@
 //! Talking to `cruller-compiler`, which is started at the first cache miss and kept for later ones.
 
 use std::ffi::{CStr, OsStr};
-use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
+use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
 use std::io::{self, BufWriter};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{LazyLock, Once};
 use std::{env, mem, ptr};
 
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Identity, Job, Language, Refusal, Reply, Request};
-use cruller_gen::fork::PerProcess;
+use cruller_gen::fork::{ChildHandler, PerProcess};
 
 use super::spawn::Helper;
 use super::{cache, diagnostics};
@@ -42,11 +42,8 @@ fn start() -> io::Result<Helper> {
         unload();
     }
 
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| {
-        // SAFETY: the handler only closes descriptors, and this library is never unloaded.
-        unsafe { libc::pthread_atfork(None, None, Some(after_fork_in_child)) };
-    });
+    static HANDLER: ChildHandler = ChildHandler::new(after_fork_in_child);
+    HANDLER.register();
     Helper::start(&PATH)
 }
 
@@ -111,7 +108,14 @@ fn ask(request: &Request) -> Reply {
                 _ => "",
             };
             let output = helper.error_output();
-            format!("{output}error: the compiler stopped without an answer: {error}\n{note}")
+            let has_ended = was_gone(&error) || error.kind() == UnexpectedEof;
+            let reason = match (has_ended, output.is_empty()) {
+                // It explains every end that it can see coming.
+                (true, true) => ": it was killed, perhaps for lack of memory".into(),
+                (true, false) => String::new(),
+                (false, _) => format!(": {error}"),
+            };
+            format!("{output}error: the compiler stopped without an answer{reason}\n{note}")
         }
         Err(error) => format!("error: cannot start {}: {error}\n", PATH.display()),
     };

@@ -1,6 +1,6 @@
 //! Starting threads and processes that the application does not notice.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
@@ -9,8 +9,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::{ptr, thread};
+use std::{env, ptr, thread};
 
+use cruller_gen::compiler::WHILE_LOCKED;
 use cruller_gen::gem::above_standard_streams;
 use memmap2::MmapOptions;
 
@@ -61,6 +62,7 @@ pub fn thread(body: impl FnOnce() + Send + 'static) -> io::Result<()> {
 pub struct Helper {
     /// Its standard input and output. Writing to a socket, unlike a pipe, raises no SIGPIPE here.
     pub socket: UnixStream,
+    /// Locked for as long as it is open here, as [`WHILE_LOCKED`] needs.
     error_output: File,
     /// When this end of a pipe closes, the kernel signals the owner of the other end.
     _lifeline: OwnedFd,
@@ -81,6 +83,8 @@ impl Helper {
         let (ours, theirs, reader, writer, errors) = (ours?, theirs?, reader?, writer?, errors?);
         // SAFETY: the descriptor is open, and the command takes an integer.
         check(unsafe { libc::fcntl(errors.as_raw_fd(), libc::F_SETFL, libc::O_APPEND) })?;
+        // SAFETY: the descriptor is open.
+        check(unsafe { libc::lockf(errors.as_raw_fd(), libc::F_TLOCK, 0) })?;
 
         let process =
             spawn_orphan(&path, [&theirs, &theirs, &errors, &reader].map(AsRawFd::as_raw_fd))?;
@@ -109,9 +113,18 @@ fn check(result: c_int) -> io::Result<c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
+/// The application's, but for the libraries that it preloads. They may hold another LLVM, or print
+/// into the conversation.
+fn environment() -> io::Result<Vec<CString>> {
+    let kept = env::vars_os().filter(|(name, _)| name != "LD_PRELOAD");
+    kept.map(|(name, value)| Ok(CString::new([name.as_bytes(), value.as_bytes()].join(&b'='))?))
+        .collect()
+}
+
 /// What the go-between is to start, and how that went.
 struct Errand<'a> {
     path: &'a CStr,
+    environment: &'a [*mut c_char],
     actions: libc::posix_spawn_file_actions_t,
     attributes: libc::posix_spawnattr_t,
     process: libc::pid_t,
@@ -131,25 +144,30 @@ fn spawn_orphan(
         // SAFETY: the thread that owns the errand is suspended until this process exits.
         unsafe {
             let errand = &mut *errand.cast::<Errand>();
-            let arguments = [errand.path.as_ptr().cast_mut(), ptr::null_mut()];
+            let arguments = [errand.path.as_ptr(), WHILE_LOCKED.as_ptr(), ptr::null()]
+                .map(<*const _>::cast_mut);
             errand.error = libc::posix_spawn(
                 &raw mut errand.process,
                 errand.path.as_ptr(),
                 &raw const errand.actions,
                 &raw const errand.attributes,
                 arguments.as_ptr(),
-                libc::environ,
+                errand.environment.as_ptr(),
             );
         }
         0
     }
 
+    let variables = environment()?;
+    let pointers = variables.iter().map(|variable| variable.as_ptr().cast_mut());
+    let environment = &Vec::from_iter(pointers.chain([ptr::null_mut()]));
     let mut stack = MmapOptions::new().len(GO_BETWEEN_STACK_BYTES).stack().map_anon()?;
     // SAFETY: zeros are valid for both structures, which are initialised before use and destroyed
     // after it. The stack and the errand outlive the go-between.
     let errand = unsafe {
         let (actions, attributes) = std::mem::zeroed();
-        let mut errand = Errand { path, actions, attributes, process: 0, error: libc::ECHILD };
+        let mut errand =
+            Errand { path, environment, actions, attributes, process: 0, error: libc::ECHILD };
         let (actions, attributes) = (&raw mut errand.actions, &raw mut errand.attributes);
         let mut failure =
             libc::posix_spawn_file_actions_init(actions) | libc::posix_spawnattr_init(attributes);
