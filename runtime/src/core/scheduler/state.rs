@@ -11,6 +11,8 @@ use crate::core::event::{Due, Event};
 use crate::error::Error;
 use crate::object::Ref;
 
+const USUALLY_PARKED: usize = 256;
+
 /// What must wait until the lock is released, because it is slow or can reach the application's
 /// code.
 #[derive(Default)]
@@ -134,6 +136,10 @@ impl State {
     fn unpark(&mut self, event: &Ref<Event>) {
         if !self.parked.is_empty() {
             self.ready.extend(self.parked.remove(&event.handle().addr()).into_iter().flatten());
+            // A long chain would leave megabytes behind.
+            if self.parked.is_empty() {
+                self.parked.shrink_to(USUALLY_PARKED);
+            }
         }
     }
 
