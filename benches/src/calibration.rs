@@ -10,7 +10,7 @@ use half::f16;
 use opencl_sys::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START, CL_QUEUE_PROFILING_ENABLE};
 use serde::{Deserialize, Serialize};
 
-use crate::cost::STATS_FILE;
+use crate::cost::{Cost, STATS_FILE};
 use crate::{Result, child, verdict};
 
 const SOURCE: &str = include_str!("../kernels/peaks.cl");
@@ -59,18 +59,19 @@ fn peak<T: Pod + Debug>(
     let (output, input) = (gpu.output::<T>(items)?, gpu.input(input)?);
     kernel.set_all(&[&output, &input])?;
     let queue = Queue::new(gpu, CL_QUEUE_PROFILING_ENABLE)?;
+    let walkers = || fs::read_to_string(STATS_FILE).unwrap_or_default();
+    let earlier = walkers().len();
     let event = queue.launch(&kernel, Range::new([items]).local([GROUP_ITEMS]), &[])?;
     event.wait()?;
-    let stats = fs::read_to_string(STATS_FILE).unwrap_or_default();
-    let last: Option<serde_json::Value> =
-        stats.lines().last().map(serde_json::from_str).transpose()?;
+    let (stats, mut cost) = (walkers(), Cost::default());
+    let cycles = cost.add_walkers(&stats[earlier..]).ok().map(|()| cost.cycles);
     let want: Vec<_> = (0..items).map(want).collect();
     check::matching(name, &gpu.read(&output)?, &want, agree)?;
     Ok(Peak {
         work: items * work,
         nanoseconds: event.time(CL_PROFILING_COMMAND_END)?
             - event.time(CL_PROFILING_COMMAND_START)?,
-        cycles: last.and_then(|line| line["cycles"].as_u64()),
+        cycles,
     })
 }
 
