@@ -79,8 +79,11 @@ impl Kernel {
 
     /// Whether it uses the buffer that [`children`] describes.
     pub fn enqueues(&self) -> bool {
-        let is_address = |constant: &_| matches!(constant, Constant::Address(Surface::Children, _));
-        self.surfaces.contains(&Surface::Children) || self.constants.iter().any(is_address)
+        self.surfaces.contains(&Surface::Children) || self.has_address(Surface::Children)
+    }
+
+    pub fn has_address(&self, surface: Surface) -> bool {
+        self.constants.iter().any(|it| matches!(it, Constant::Address(of, _) if *of == surface))
     }
 
     /// One line, with its width and the memory that it takes.
@@ -218,4 +221,6 @@ pub enum Surface {
     Texels(u16),
     /// The buffer that [`children`] describes.
     Children,
+    /// A qword that takes the stray accesses of messages which have no bounds.
+    Sink,
 }

@@ -11,6 +11,12 @@ kernel void stray_writes(global uint *out, int back) {
         out[at + i] = at + i + 100;
 }
 
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+kernel void stray_wide_atomics(global ulong *sums, int back) {
+    atom_add(sums + (int)get_global_id(0) - back, 1UL << 40);
+}
+
 kernel void unaligned_vectors(global uchar *out, global const uchar *in, uint from, uint to) {
     uint i = get_global_id(0);
     vstore16(vload16(0, in + from + 23 * i), 0, out + to + 23 * i);

@@ -42,8 +42,9 @@ pub fn lower_memory(function: &mut Function, chip: Chip, simd: u32) {
                 if let (Op::Atomic(_, atomic), Some(Type::I64)) =
                     (inst.op, data.first().map(|it| it.ty()))
                 {
+                    let pointer = place.map_or(pointer, |place| bounded_qword(build, place));
                     let args: Values =
-                        inst.args.iter().flat_map(|&arg| words(build, arg)).collect();
+                        [pointer].iter().chain(data).flat_map(|&arg| words(build, arg)).collect();
                     let message = Op::Message(Target::Stateless, Message::WideAtomic(atomic));
                     let old = build.emit(message, &args, &[Type::I32; 2]);
                     return Some([build.pack(old[0], old[1])][..].into());
@@ -344,6 +345,19 @@ fn locate(build: &mut Builder, pointer: Value, surface: Surface) -> (Value, Valu
     let (offset, bytes) = (build.sub(pointer, start), build.input(Constant::Bytes(surface)));
     let bytes = build.resize(bytes, Type::I64);
     (offset, build.cmp(Comparison::Ult, offset, bytes))
+}
+
+/// The address of a qword of a buffer, or if that is out of bounds, of [`Surface::Sink`].
+fn bounded_qword(build: &mut Builder, Place { surface, offset }: Place) -> Value {
+    let [given, sink] =
+        [surface, Surface::Sink].map(|it| build.wide_input(|half| Constant::Address(it, half)));
+    let [start, bytes] = [Constant::Start, Constant::Bytes].map(|it| build.input(it(surface)));
+    let end = build.and(bytes, !7);
+    let is_inside = build.cmp(Comparison::Ult, offset, end);
+    let [start, offset] = [start, offset].map(|it| build.resize(it, Type::I64));
+    let base = build.sub(given, start);
+    let address = build.add(base, offset);
+    build.select(is_inside, address, sink)
 }
 
 /// A value's bits as `I32`s, lowest first.

@@ -96,7 +96,8 @@ fn is_consistent(kernel: &Kernel) -> bool {
         | Surface::Private
         | Surface::Spills
         | Surface::Printf
-        | Surface::Children => true,
+        | Surface::Children
+        | Surface::Sink => true,
     };
     let has_sampler = |sampler| match sampler {
         Sampler::Argument(index) => has_argument(index),

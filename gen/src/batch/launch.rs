@@ -38,6 +38,7 @@ pub struct Workspace {
     scratch: Option<Span>,
     private: Option<Span>,
     spills: Option<Span>,
+    sink: Option<Span>,
 }
 
 /// The first `bytes` of `memory`, which is replaced if it is too small.
@@ -60,6 +61,7 @@ pub struct Launch {
     pub(super) scratch: Option<(ScratchSize, Span)>,
     private: Option<Span>,
     spills: Option<Span>,
+    sink: Option<Span>,
     /// The buffer of the batch that has the latest slice.
     pub(super) printf: Option<Span>,
     pub children: Option<Span>,
@@ -122,6 +124,8 @@ impl Launch {
             0 => None,
             bytes => for_each(&mut workspace.spills, chip.most_thread_ids(), bytes, Zone::Any)?,
         };
+        let has_sink = kernel.is_stateless && kernel.has_address(Surface::Sink);
+        let sink = has_sink.then(|| grow(&mut workspace.sink, gpu, 8, Zone::Any)).transpose()?;
         let mut scratch = None;
         if kernel.scratch_bytes > 0 {
             let size = ScratchSize::holding(generation, kernel.scratch_bytes)
@@ -150,6 +154,7 @@ impl Launch {
             scratch,
             private,
             spills,
+            sink,
             printf: None,
             children: None,
             reachable: Vec::new(),
@@ -215,6 +220,7 @@ impl Launch {
             Surface::Data => self.executable.data.as_ref(),
             Surface::Private => self.private.as_ref(),
             Surface::Spills => self.spills.as_ref(),
+            Surface::Sink => self.sink.as_ref(),
             Surface::Printf => self.printf.as_ref(),
             Surface::Children => self.children.as_ref(),
         }
@@ -255,7 +261,8 @@ impl Launch {
             argument.span().into_iter().for_each(|span| visit(span, !only_reads));
         }
         let scratch = self.scratch.iter().map(|(_, span)| span);
-        let own = [&self.private, &self.spills, &self.printf, &self.children].into_iter().flatten();
+        let own = [&self.private, &self.spills, &self.sink, &self.printf, &self.children];
+        let own = own.into_iter().flatten();
         scratch.chain(own).chain(&self.reachable).for_each(|span| visit(span, true));
     }
 }

@@ -23,6 +23,14 @@ fn strays_spare_their_neighbours(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
+case!(stray_wide_atomics, issue: "only Cruller bounds each access");
+fn stray_wide_atomics(gpu: &Gpu) -> Outcome {
+    const PART: std::ops::Range<usize> = 32..52;
+    let (whole, kernel) = (gpu.input(&[0_u64; 96])?, gpu.kernel(SOURCE, "stray_wide_atomics")?);
+    gpu.run(&kernel, 96, &[&whole.sub_buffer(PART)?, &(PART.start as i32)])?;
+    check::each("sum", &gpu.read(&whole)?, |i| if PART.contains(&i) { 1 << 40 } else { 0 })
+}
+
 case!(stray_private_writes_spare_other_values, issue: "only Cruller bounds each access");
 fn stray_private_writes_spare_other_values(gpu: &Gpu) -> Outcome {
     let kernel = gpu.kernel(SOURCE, "stray_private_writes")?;
