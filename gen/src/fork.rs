@@ -4,11 +4,10 @@
 //! driver's state and none of its threads. Using that copy would close the parent's GEM handles,
 //! submit its batches a second time, or wait for ever on a lock that one of those threads held.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use once_cell::race::OnceBox;
-
-static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// A function that runs in the child of each fork, at least once.
 pub struct ChildHandler {
@@ -32,19 +31,53 @@ impl ChildHandler {
     }
 }
 
-/// A process, as distinct from its ancestors. Unlike a process id, it takes no system call.
+/// A process, as distinct from its ancestors, one of which may have had the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Process(u32);
+pub struct Process(u64);
 
 impl Process {
+    /// Only a process's first use takes system calls. A fork handler would not serve: it misses
+    /// `_Fork`, and any fork that had begun when it was registered.
     pub fn current() -> Self {
-        extern "C" fn after_fork_in_child() {
-            FORKS.fetch_add(1, Ordering::Relaxed);
-        }
+        #[repr(align(4096))]
+        struct Page(AtomicU64);
+        /// Linux gives a child zeros in its place.
+        static CURRENT: Page = Page(AtomicU64::new(0));
+        static ISSUED: AtomicU64 = AtomicU64::new(0);
 
-        static HANDLER: ChildHandler = ChildHandler::new(after_fork_in_child);
-        HANDLER.register();
-        Self(FORKS.load(Ordering::Relaxed))
+        let known = CURRENT.0.load(Ordering::Acquire);
+        if known != 0 {
+            return Self(known);
+        }
+        let (id, page) = (u64::from(std::process::id()), (&raw const CURRENT).cast_mut().cast());
+        // SAFETY: the page holds nothing else, and zero is a valid value.
+        if unsafe { libc::madvise(page, size_of::<Page>(), libc::MADV_WIPEONFORK) } != 0 {
+            return Self(id);
+        }
+        let new = (ISSUED.fetch_add(1, Ordering::Relaxed) + 1) << 32 | id;
+        let raced = CURRENT.0.compare_exchange(0, new, Ordering::AcqRel, Ordering::Acquire);
+        Self(raced.err().unwrap_or(new))
+    }
+}
+
+/// A value that is made at its first use. Threads that race each make it, and one is kept. With
+/// `LazyLock`, a child that was forked meanwhile would wait for ever.
+pub struct Lazy<T> {
+    value: OnceBox<T>,
+    make: fn() -> T,
+}
+
+impl<T> Lazy<T> {
+    pub const fn new(make: fn() -> T) -> Self {
+        Self { value: OnceBox::new(), make }
+    }
+}
+
+impl<T> Deref for Lazy<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value.get_or_init(|| Box::new((self.make)()))
     }
 }
 

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <locale.h>
 #include <pmmintrin.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,6 +143,44 @@ static void fork_and_exec(void) {
     printf("%u\n", result());
 }
 
+static int forks_in_the_first_call;
+
+static void *fork_and_count(void *unused) {
+    int status;
+    if (fork() == 0) {
+        forks_in_the_first_call = 0;
+        alarm(60);
+        count_to_three();
+        exit(0);
+    }
+    assert(wait(&status) > 0 && status == 0);
+    return unused;
+}
+
+static void let_another_thread_fork(void) {
+    pthread_t thread;
+    if (forks_in_the_first_call)
+        assert(!pthread_create(&thread, NULL, fork_and_count, NULL) && !pthread_join(thread, NULL));
+}
+
+// The driver calls this as it makes its table of entry points.
+char *getenv(const char *name) {
+    if (!strcmp(name, "RUST_BACKTRACE"))
+        let_another_thread_fork();
+    return secure_getenv(name);
+}
+
+// And this as it makes its platform and looks for its compiler.
+int dladdr(const void *address, Dl_info *info) {
+    let_another_thread_fork();
+    return dladdr1(address, info, NULL, 0);
+}
+
+static void fork_during_the_first_call(void) {
+    forks_in_the_first_call = 1;
+    count_to_three();
+}
+
 static void CL_CALLBACK tell(cl_event event, cl_int status, void *pipe) {
     (void)event;
     assert(status == CL_COMPLETE && write(*(int *)pipe, "", 1) == 1);
@@ -169,6 +208,7 @@ int main(int count, char **words) {
     SCENARIO(exit_with_work_pending);
     SCENARIO(exec_with_work_pending);
     SCENARIO(fork_and_exec);
+    SCENARIO(fork_during_the_first_call);
     SCENARIO(unload_with_work_pending);
     return 2;
 }

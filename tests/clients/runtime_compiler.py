@@ -1,6 +1,7 @@
 """Watches the compiler process from the application's side. Takes a scenario's name."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -76,6 +77,40 @@ def is_replaced_if_killed_while_idle() -> None:
     kill_compiler()
     eventually(lambda: not compilers())
     build(context)
+
+
+def is_not_shared_after_a_fork_without_handlers() -> None:
+    context = built_context()
+    queue, devices = cl.CommandQueue(context), context.devices
+    child = ctypes.PyDLL(None)._Fork()
+    if child == 0:
+        signal.alarm(120)
+        refusal = ctypes.CDLL("libOpenCL.so.1").clFinish(ctypes.c_void_p(queue.int_ptr))
+        build(cl.Context(devices))
+        os._exit((refusal, len(compilers())) != (cl.status_code.INVALID_COMMAND_QUEUE, 2))
+    assert os.waitpid(child, 0)[1] == 0
+    build(context)
+
+
+def log_is_shown_although_forked_while_showing_one() -> None:
+    os.environ["OCL_OUTPUT_BUILD_LOG"] = "1"
+    context = cl.create_some_context(interactive=False)
+    devices, (reader, writer), errors = context.devices, os.pipe(), os.dup(2)
+
+    def warn(within: cl.Context, letters: int) -> None:
+        cl._cl._Program(within, "#warning " + "w" * letters)._build(b"", None)
+
+    # The log is more than the pipe holds, so the thread stays in the middle of it.
+    os.dup2(writer, 2)
+    threading.Thread(target=warn, args=(context, 1 << 18), daemon=True).start()
+    os.read(reader, 1)
+    child = os.fork()
+    os.dup2(errors, 2)
+    if child == 0:
+        signal.alarm(60)
+        warn(cl.Context(devices), 1)
+        os._exit(0)
+    os._exit(os.waitpid(child, 0)[1] != 0)
 
 
 def crash_fails_one_build() -> None:

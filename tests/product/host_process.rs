@@ -40,7 +40,11 @@ impl Application {
 
     fn scenario(&self, name: &str) -> Command {
         let mut command = self.run();
-        command.args([self.compile("host_process", &[]), built("libcruller.so"), name.into()]);
+        command.args([
+            self.compile("host_process", &["-rdynamic"]),
+            built("libcruller.so"),
+            name.into(),
+        ]);
         command
     }
 
@@ -86,6 +90,7 @@ scenarios! {
     flush_to_zero: TINY_NUMBERS,
     exit_with_work_pending: "",
     fork_and_exec: "3\n100\n",
+    fork_during_the_first_call: "3\n3\n3\n",
     unload_with_work_pending: "3\n",
 }
 

@@ -38,6 +38,8 @@ scenarios! {
     runtime_compiler:
     is_kept_and_unseen,
     is_replaced_if_killed_while_idle,
+    is_not_shared_after_a_fork_without_handlers,
+    log_is_shown_although_forked_while_showing_one,
     crash_fails_one_build,
     ends_with_the_application,
     ends_although_forked_during_a_build,
@@ -83,11 +85,47 @@ scenarios! {
     it_can_be_moved_or_off,
 }
 
+scenarios! {
+    runtime_specification:
+    answers_have_their_types,
+    empty_launch_needs_its_arguments,
+    no_group_has_no_sub_groups,
+    image_uses_no_shared_pointer,
+    source_is_given_back_without_nulls,
+    first_header_of_a_name_is_used,
+    headers_are_ignored_for_spir_v,
+}
+
+fn staged(options: &[&str], script: &str, scenario: &str) -> std::process::Command {
+    let mut command = cruller(&["run", "--strict"]);
+    command.args(options).args(["--", "/usr/bin/python3"]);
+    command.arg(source(&format!("tests/clients/{script}.py"))).arg(scenario);
+    command
+}
+
 fn play_on_two_devices(script: &str, scenario: &str) {
-    cruller(&["run", "--sim", "skl,0x1916", "--strict", "--", "/usr/bin/python3"])
-        .arg(source(&format!("tests/clients/{script}.py")))
-        .arg(scenario)
+    staged(&["--sim", "skl,0x1916"], script, scenario).succeeds();
+}
+
+#[test]
+fn platform_lists_what_all_devices_have() {
+    let scenario = "platform_lists_what_all_devices_have";
+    staged(&["--sim", "skl,hsw"], "runtime_specification", scenario).succeeds();
+}
+
+/// Bay Trail has the least room for a group's arguments.
+#[test]
+fn group_is_too_large_for_its_kernel_alone() {
+    let scenario = "group_is_too_large_for_its_kernel_alone";
+    staged(&["--sim", "byt"], "runtime_specification", scenario)
+        .env("OCL_SIMD_WIDTH", "8")
         .succeeds();
+}
+
+#[test]
+fn destructor_follows_the_contexts_callback() {
+    let scenario = "destructor_follows_the_contexts_callback";
+    staged(&["--sim", "skl", "--inject", "wedge:2"], "runtime_specification", scenario).succeeds();
 }
 
 #[test]

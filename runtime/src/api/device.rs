@@ -126,7 +126,6 @@ fn hardware(device: &Device, name: cl_device_info) -> Option<Info> {
 
 fn language_support(device: &Device, name: cl_device_info) -> Option<Info> {
     let chip = device.gpu.model.chip;
-    let extensions = platform::EXTENSIONS.iter().copied().chain(language::extensions(chip));
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => true.into(),
         CL_DEVICE_IL_VERSION => {
@@ -151,8 +150,8 @@ fn language_support(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_OPENCL_C_FEATURES => language::features(chip)
             .map(|feature| Info::name_version(feature, make_version(3, 0, 0)))
             .collect(),
-        CL_DEVICE_EXTENSIONS => extensions.collect::<Vec<_>>().join(" ").into(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => extensions_with_version(extensions),
+        CL_DEVICE_EXTENSIONS => platform::extensions(chip).join(" ").into(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => extensions_with_version(platform::extensions(chip)),
         _ => return None,
     })
 }

@@ -1,7 +1,6 @@
 //! The table through which the ICD loader makes every call.
 
-use std::sync::LazyLock;
-
+use cruller_gen::fork::Lazy;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
@@ -24,7 +23,7 @@ use crate::core::sampler::Sampler;
 use crate::device::Device;
 use crate::error::{Error, Result};
 
-pub static DISPATCH: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
+pub static DISPATCH: Lazy<cl_icd_dispatch> = Lazy::new(|| {
     silence_panics();
     table()
 });

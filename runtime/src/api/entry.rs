@@ -6,6 +6,7 @@
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use opencl_sys::{CL_SUCCESS, cl_event, cl_int, cl_uint};
 
@@ -78,7 +79,10 @@ impl Created for *mut c_void {
 /// Keeps a panic off the application's standard error, unless `RUST_BACKTRACE` asks for it. The
 /// library has a copy of `std` to itself, so the hook is not the application's.
 pub fn silence_panics() {
-    if !cfg!(test) && std::env::var_os("RUST_BACKTRACE").is_none() {
+    /// Setting the hook takes a lock, which a forked child may inherit held.
+    static IS_TRIED: AtomicBool = AtomicBool::new(false);
+    let is_wanted = !cfg!(test) && std::env::var_os("RUST_BACKTRACE").is_none();
+    if is_wanted && !IS_TRIED.swap(true, Ordering::Relaxed) {
         std::panic::set_hook(Box::new(|_| {}));
     }
 }

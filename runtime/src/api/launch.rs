@@ -38,7 +38,8 @@ fn executable<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a Arc<Executabl
 fn work(queue: &Ref<Queue>, kernel: &Kernel, shape: Shape) -> Result<Work> {
     let executable = executable(queue, kernel)?;
     if shape.is_empty() {
-        return Ok(Work::Nothing);
+        return require(kernel.has_all_arguments(), Error::InvalidKernelArgs)
+            .map(|()| Work::Nothing);
     }
     let if_given = executable.kernel.signature.allows_uneven_groups;
     let if_chosen =
@@ -74,6 +75,7 @@ pub fn suggest_local_size(
     global: In<usize>,
     suggestion: Out<usize>,
 ) -> Result<()> {
+    require(!queue.is_on_device(), Error::InvalidCommandQueue)?;
     let shape = shape(dimensions, &offset, &global, None)?;
     let executable = executable(&queue, &kernel)?;
     require(!shape.is_empty(), Error::InvalidGlobalWorkSize)?;

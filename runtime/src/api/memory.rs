@@ -115,8 +115,9 @@ pub fn info(memory: Ref<Memory>, name: cl_mem_info) -> Result<Info> {
             whole.map_or(0, |whole| memory.offset - whole.offset).into()
         }
         CL_MEM_USES_SVM_POINTER => {
-            let shared = &memory.context.shared;
-            memory.lent.is_some_and(|lent| shared.find(lent.get().addr(), 1).is_some()).into()
+            let (shared, lent) =
+                (&memory.context.shared, memory.lent.filter(|_| memory.image.is_none()));
+            lent.is_some_and(|lent| shared.find(lent.get().addr(), 1).is_some()).into()
         }
         CL_MEM_PROPERTIES => memory.properties.iter().copied().collect(),
         _ => return Err(Error::InvalidValue),

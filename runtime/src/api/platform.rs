@@ -120,9 +120,9 @@ pub fn info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => platform::NAME.into(),
         CL_PLATFORM_ICD_SUFFIX_KHR => platform::NAME.to_uppercase().into(),
-        CL_PLATFORM_EXTENSIONS => platform::EXTENSIONS.join(" ").into(),
+        CL_PLATFORM_EXTENSIONS => Platform::get().extensions().join(" ").into(),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            extensions_with_version(platform::EXTENSIONS.iter().copied())
+            extensions_with_version(Platform::get().extensions())
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => clock::host_resolution().into(),
         _ => return Err(Error::InvalidValue),

@@ -124,6 +124,23 @@ pub fn build(
     notify(program.handle(), outcome, function, data)
 }
 
+fn embedded(
+    context: &Ref<Context>,
+    count: cl_uint,
+    headers: &Handles<Program>,
+    names: &Pieces<c_char>,
+) -> Result<Vec<Header>> {
+    let names = names.list(count)?;
+    let embed = |(header, name): (Ref<Program>, In<c_void>)| {
+        require(header.context == *context, Error::InvalidContext)?;
+        Ok(Header {
+            name: OsStr::from_bytes(name.as_string().text().ok_or(Error::InvalidValue)?).into(),
+            text: header.source().ok_or(Error::InvalidProgram)?.to_vec(),
+        })
+    };
+    headers.list(count)?.into_iter().zip(names).map(embed).collect()
+}
+
 pub fn compile(
     program: Ref<Program>,
     count: cl_uint,
@@ -136,16 +153,11 @@ pub fn compile(
     data: UserData,
 ) -> Result<()> {
     data.check_with(&function)?;
-    let (devices, names) = (devices.list(count)?, names.list(header_count)?);
-    let embed = |(header, name): (Ref<Program>, In<c_void>)| {
-        require(header.context == program.context, Error::InvalidContext)?;
-        Ok(Header {
-            name: OsStr::from_bytes(name.as_string().text().ok_or(Error::InvalidValue)?).into(),
-            text: header.source().ok_or(Error::InvalidProgram)?.to_vec(),
-        })
+    let devices = devices.list(count)?;
+    let headers = match program.spirv() {
+        Some(_) => Vec::new(),
+        None => embedded(&program.context, header_count, &headers, &names)?,
     };
-    let headers =
-        headers.list(header_count)?.into_iter().zip(names).map(embed).collect::<Result<_>>()?;
     let outcome = program.compile(&devices, options.text().unwrap_or_default(), headers);
     notify(program.handle(), outcome, function, data)
 }
@@ -196,7 +208,10 @@ pub fn info(
         CL_PROGRAM_CONTEXT => (&program.context).into(),
         CL_PROGRAM_NUM_DEVICES => (program.devices.len() as cl_uint).into(),
         CL_PROGRAM_DEVICES => program.devices.iter().collect(),
-        CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
+        CL_PROGRAM_SOURCE => {
+            let source = program.source().unwrap_or_default().iter().copied();
+            source.filter(|&byte| byte != 0).chain([0]).collect()
+        }
         CL_PROGRAM_IL => program.spirv().unwrap_or_default().iter().copied().collect(),
         CL_PROGRAM_BINARY_SIZES => program.binaries().iter().map(Vec::len).collect(),
         CL_PROGRAM_BINARIES => return copy_binaries(&program.binaries(), room, &value, &size),

@@ -190,6 +190,7 @@ pub fn set_execution_info(
 ) -> Result<()> {
     check_offered(&kernel.program.context)?;
     let is_valid = match (name, value.bytes(size)) {
+        (CL_KERNEL_EXEC_INFO_SVM_PTRS, None) => size == 0,
         (CL_KERNEL_EXEC_INFO_SVM_PTRS, Some(_)) => size.is_multiple_of(size_of::<usize>()),
         (CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, Some(bytes))
             if size == size_of::<cl_bool>() =>

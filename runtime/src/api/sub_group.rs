@@ -49,7 +49,7 @@ pub fn info(
                 if value.is_null() { 3 } else { (room / size_of::<usize>()).clamp(1, 3) };
             let items =
                 local[..dimensions].iter().fold(1, |items, &size| size.saturating_mul(items));
-            let suits = items <= most_items
+            let suits = (1..=most_items).contains(&items)
                 && items.div_ceil(width) == count
                 && local[dimensions..].iter().all(|&size| size == 1);
             local[..dimensions].iter().map(|&size| if suits { size } else { 0 }).collect()

@@ -233,6 +233,7 @@ pub fn unmap(
     pointer: *mut c_void,
     order: Order,
 ) -> Result<()> {
+    require(buffer.pipe.is_none(), Error::InvalidMemObject)?;
     require(buffer.context == queue.context, Error::InvalidContext)?;
     let pointer = HostPointer::new(pointer).ok_or(Error::InvalidValue)?;
     buffer.unmap(pointer, |work| order.enqueue(&queue, CL_COMMAND_UNMAP_MEM_OBJECT, work))

@@ -5,30 +5,32 @@ use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
 use std::io::{self, BufWriter};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{env, mem, ptr};
 
 use cruller_gen::chip::Chip;
 use cruller_gen::compiler::{self, Identity, Job, Language, Refusal, Reply, Request};
-use cruller_gen::fork::{ChildHandler, PerProcess};
+use cruller_gen::fork::{ChildHandler, Lazy, PerProcess, Process};
 
 use super::spawn::Helper;
 use super::{cache, diagnostics};
 
 /// The compiler lies beside this library.
-pub static PATH: LazyLock<PathBuf> =
-    LazyLock::new(|| library_path().unwrap_or_default().with_file_name(compiler::EXECUTABLE));
+pub static PATH: Lazy<PathBuf> =
+    Lazy::new(|| library_path().unwrap_or_default().with_file_name(compiler::EXECUTABLE));
 
 /// A compiler with nothing to do. Builds that run at the same time each have one of their own.
 /// There is no lock, which a fork could leave held.
-static IDLE: AtomicPtr<Helper> = AtomicPtr::new(ptr::null_mut());
+static IDLE: AtomicPtr<(Process, Helper)> = AtomicPtr::new(ptr::null_mut());
 
 fn replace_idle(helper: Option<Helper>) -> Option<Helper> {
-    let new = helper.map_or(ptr::null_mut(), |helper| Box::into_raw(Box::new(helper)));
+    let new = helper
+        .map_or(ptr::null_mut(), |helper| Box::into_raw(Box::new((Process::current(), helper))));
     let old = IDLE.swap(new, Ordering::AcqRel);
     // SAFETY: only boxes are stored, and the swap gave this one to us alone.
-    (!old.is_null()).then(|| *unsafe { Box::from_raw(old) })
+    let (owner, helper) = (!old.is_null()).then(|| *unsafe { Box::from_raw(old) })?;
+    // After a fork that ran no handler, parent and child would read each other's replies.
+    (owner == Process::current()).then_some(helper)
 }
 
 fn identity() -> Option<Identity> {

@@ -1,6 +1,5 @@
 //! Contexts.
 
-use std::io::{self, Write};
 use std::sync::{Arc, Mutex, Weak};
 
 use cruller_gen::batch::Executable;
@@ -11,6 +10,7 @@ use super::known_answer;
 use super::queue::Queue;
 use super::scheduler::Scheduler;
 use super::shared::SharedMemory;
+use super::stream::Stream;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::lock;
@@ -58,13 +58,13 @@ impl Context {
                 match &notify {
                     Some(notify) => notify(&message),
                     // The error code alone would leave the user nothing to go on.
-                    None => drop(writeln!(io::stderr(), "{message}")),
+                    None => Stream::Error.print(&(message + "\n")),
                 }
                 return Err(Error::DeviceNotAvailable);
             }
         }
         let scheduler = Scheduler::start(&devices, notify).map_err(|_| Error::OutOfResources)?;
-        Ok(Object::new(Self {
+        let context = Object::new(Self {
             properties: properties.to_vec(),
             scheduler,
             shared: SharedMemory::default(),
@@ -72,7 +72,9 @@ impl Context {
             movers: devices.iter().map(|_| Mutex::default()).collect(),
             nurseries: devices.iter().map(|_| Mutex::default()).collect(),
             devices,
-        }))
+        });
+        context.scheduler.belong_to(&context);
+        Ok(context)
     }
 
     /// Whether every device takes a memory object of this size.

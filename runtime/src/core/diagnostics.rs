@@ -1,9 +1,10 @@
 //! The variables with which Beignet's users look into builds.
 
 use std::env;
-use std::io::{self, Write};
 
 use cruller_gen::program::Program;
+
+use super::stream::Stream;
 
 const SIMD_WIDTH: &str = "OCL_SIMD_WIDTH";
 const OUTPUT_BUILD_LOG: &str = "OCL_OUTPUT_BUILD_LOG";
@@ -31,10 +32,10 @@ fn is_on(name: &str) -> bool {
     !matches!(&setting(name)[..], "" | "0")
 }
 
-/// These two print on request, on the streams that Beignet uses. A closed one is no error.
+/// These two print on request, on the streams that Beignet uses.
 pub fn show_log(log: &str) {
     if is_on(OUTPUT_BUILD_LOG) {
-        _ = io::stderr().write_all(log.as_bytes());
+        Stream::Error.print(log);
     }
 }
 
@@ -42,7 +43,7 @@ pub fn show_assembly(program: &Program) {
     if is_on(OUTPUT_ASM) {
         for kernel in &program.kernels {
             let text = kernel.assembly(program.chip).unwrap_or_else(|error| format!("{error}\n"));
-            _ = io::stdout().write_all(text.as_bytes());
+            Stream::Output.print(&text);
         }
     }
 }

@@ -27,5 +27,6 @@ pub mod shape;
 pub mod shared;
 mod spawn;
 mod storage;
+mod stream;
 pub mod transfer;
 mod write_maps;

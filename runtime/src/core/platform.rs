@@ -1,8 +1,9 @@
 //! The one platform.
 
-use std::sync::LazyLock;
-
+use cruller_gen::chip::Chip;
+use cruller_gen::fork::Lazy;
 use cruller_gen::gem::Gpu;
+use cruller_gen::language;
 use cruller_gen::program::binary::FORMAT_VERSION;
 use once_cell::race::OnceBox;
 use opencl_sys::{cl_version, make_version};
@@ -16,7 +17,7 @@ pub const NAME: &str = "Cruller";
 pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
-pub const EXTENSIONS: &[&str] = &[
+const API_EXTENSIONS: &[&str] = &[
     "cl_intel_device_attribute_query",
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
@@ -29,6 +30,10 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_suggested_local_work_size",
 ];
+
+pub fn extensions(chip: Chip) -> Vec<&'static str> {
+    API_EXTENSIONS.iter().copied().chain(language::extensions(chip)).collect()
+}
 
 /// Applications name their caches of binaries after this, so it changes whenever generated code
 /// can.
@@ -48,9 +53,9 @@ impl Kind for Platform {
 
 impl Platform {
     pub fn get() -> &'static Ref<Self> {
-        static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
+        static PLATFORM: Lazy<Ref<Platform>> = Lazy::new(|| {
             // The library's path may be relative, and the application may yet change directory.
-            LazyLock::force(&compiler::PATH);
+            let _found_now = compiler::PATH.as_path();
             Object::new(Platform { devices: OnceBox::new() })
         });
         &PLATFORM
@@ -60,5 +65,15 @@ impl Platform {
         self.devices.get_or_init(|| {
             Box::new(Gpu::find().into_iter().filter_map(Device::new).map(Object::new).collect())
         })
+    }
+
+    /// Those that every device has.
+    pub fn extensions(&self) -> Vec<&'static str> {
+        let lists = self.devices().iter().map(|device| extensions(device.gpu.model.chip));
+        let common = lists.reduce(|mut common, list| {
+            common.retain(|name| list.contains(name));
+            common
+        });
+        common.unwrap_or_else(|| API_EXTENSIONS.to_vec())
     }
 }

@@ -54,7 +54,8 @@ impl Shape {
         let local = match local.or(required) {
             Some(local) => {
                 require(required.is_none_or(|sizes| sizes == local), Error::InvalidWorkGroupSize)?;
-                require(local.iter().all(|&size| size <= limit), Error::InvalidWorkItemSize)?;
+                let sides_fit = local.iter().all(|&size| size <= device.max_group_size as u64);
+                require(sides_fit, Error::InvalidWorkItemSize)?;
                 let is_valid = (1..=limit).contains(&local.iter().product())
                     && (uneven.if_given
                         || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])));

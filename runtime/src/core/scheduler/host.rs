@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Sender};
 use opencl_sys::{CL_COMPLETE, CL_RUNNING, cl_int};
 
 use super::command::{Command, Work};
+use super::watchdog::Watchdog;
 use crate::core::event::{self, Event, Moment};
 use crate::core::spawn;
 use crate::error::{Error, Result};
@@ -43,10 +44,12 @@ impl NativeThread {
     pub fn start(&self) -> Result<()> {
         let mut sender = lock(&self.0);
         if sender.is_none() {
-            let (new, commands) = mpsc::channel();
+            let (new, commands) = mpsc::channel::<Command>();
             let serve = move || {
-                for (event, status) in commands.into_iter().map(run) {
-                    let scheduler = event.context.scheduler.clone();
+                for command in commands {
+                    let scheduler = command.event.context.scheduler.clone();
+                    let _watchdog = Watchdog(&scheduler);
+                    let (event, status) = run(command);
                     scheduler.end(event, status);
                 }
             };

@@ -8,6 +8,7 @@ mod engine;
 mod host;
 mod poller;
 mod state;
+mod watchdog;
 
 use std::collections::VecDeque;
 use std::io;
@@ -19,7 +20,7 @@ use opencl_sys::cl_int;
 
 pub use command::{Command, Work};
 
-use super::context::Notify;
+use super::context::{Context, Notify};
 use super::event::{self, Event};
 use super::spawn;
 use crate::device::Device;
@@ -30,6 +31,7 @@ use engine::{Claim, Engine, Watch};
 use host::NativeThread;
 use poller::Poller;
 use state::State;
+use watchdog::Watchdog;
 
 /// With more commands than this waiting for a busy GPU, enqueuing slows to the GPU's pace.
 const MAX_UNFINISHED: usize = 1 << 14;
@@ -78,6 +80,10 @@ impl Scheduler {
         Ok(scheduler)
     }
 
+    pub fn belong_to(&self, context: &Ref<Context>) {
+        lock(&self.state).context = Arc::downgrade(context);
+    }
+
     /// Lets the threads end. Every command holds its context, so none is left by now.
     pub fn close(&self) {
         lock(&self.state).is_closed = true;
@@ -96,6 +102,7 @@ impl Scheduler {
 
     /// Takes a new command, and returns once it has ended if the call is `blocking`.
     pub fn run(&self, command: Command, blocking: bool) {
+        let _watchdog = Watchdog(self);
         let event = blocking.then(|| command.event.clone());
         if blocking {
             // The command can then run on this thread.
@@ -115,12 +122,14 @@ impl Scheduler {
     }
 
     pub fn flush(&self) {
+        let _watchdog = Watchdog(self);
         let mut state = lock(&self.state);
         state.submit_all();
         self.conclude(state);
     }
 
     pub fn finish_user_event(&self, event: &Ref<Event>, status: cl_int) -> Result<()> {
+        let _watchdog = Watchdog(self);
         let mut state = lock(&self.state);
         require(!event.has_ended(), Error::InvalidOperation)?;
         state.end(event.clone(), status);
@@ -134,12 +143,13 @@ impl Scheduler {
         self.conclude(state);
     }
 
-    /// Returns once the events have ended, well or badly.
+    /// Returns once the events have ended, well or badly, or the scheduler has broken down.
     pub fn wait(&self, events: &[Ref<Event>]) {
+        let _watchdog = Watchdog(self);
         for event in events {
             while !event.has_ended() {
                 let mut state = lock(&self.state);
-                if event.has_ended() {
+                if event.has_ended() || state.is_broken {
                     break;
                 }
                 let has_open_batch = state.engines.iter().any(|engine| engine.deadline().is_some());
@@ -164,6 +174,7 @@ impl Scheduler {
 
     /// The life of an engine's thread.
     fn watch(&self, index: usize) {
+        let _watchdog = Watchdog(self);
         loop {
             let mut state = lock(&self.state);
             if state.is_closed {
@@ -220,8 +231,11 @@ impl Scheduler {
             state.settle();
             self.signal(&mut state);
             let chores = std::mem::take(&mut state.chores);
+            // Its destructors must wait, since they may free what its callback uses.
+            let context = (!chores.messages.is_empty()).then(|| state.context.upgrade());
             drop(state);
             chores.messages.iter().for_each(|message| self.tell(message));
+            drop(context);
             event::call_back(chores.callbacks);
             drop((chores.spent_commands, chores.spent_events));
             for command in chores.host {

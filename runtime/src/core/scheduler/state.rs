@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
+use std::sync::Weak;
 
 use opencl_sys::{CL_COMPLETE, cl_int};
 
 use super::command::Command;
 use super::engine::Engine;
+use crate::core::context::Context;
 use crate::core::event::{Due, Event};
 use crate::error::Error;
-use crate::object::Ref;
+use crate::object::{Object, Ref};
 
 const USUALLY_PARKED: usize = 256;
 
@@ -28,6 +30,7 @@ pub struct Chores {
 
 #[derive(Default)]
 pub struct State {
+    pub context: Weak<Object<Context>>,
     pub engines: Vec<Engine>,
     pub chores: Chores,
     /// Commands to examine.
@@ -40,6 +43,8 @@ pub struct State {
     pub sleepers: usize,
     /// A batch has failed, so no result can be trusted.
     pub is_lost: bool,
+    /// A panic may have dropped commands, which will then never end.
+    pub is_broken: bool,
     pub is_closed: bool,
 }
 

@@ -44,6 +44,7 @@ fn refusals_of_pipes(gpu: &Gpu) -> Outcome {
             (clSetKernelArg(kernel, 1, 8, at(&pipe))),
             enqueue(clEnqueueReadBuffer(queue, pipe, CL_TRUE, 0, 4, room)),
             enqueue(clEnqueueCopyBuffer(queue, buffer, pipe, 0, 0, 4)),
+            enqueue(clEnqueueUnmapMemObject(queue, pipe, room)),
         ]
     }
 }
@@ -74,6 +75,7 @@ fn refusals_of_svm(gpu: &Gpu) -> Outcome {
     let (list, nulls, pattern) = (&start.cast_const(), &null(), at(&[0u8; 256]));
     const POINTERS: u32 = CL_KERNEL_EXEC_INFO_SVM_PTRS;
     statuses! {
+        CL_SUCCESS: [(clSetKernelExecInfo(kernel, POINTERS, 0, null()))]
         CL_INVALID_ARG_INDEX: [(clSetKernelArgSVMPointer(kernel, 2, start))]
         CL_INVALID_ARG_VALUE: [(clSetKernelArgSVMPointer(kernel, 1, start))]
         CL_INVALID_KERNEL: [(clSetKernelExecInfo(queue, POINTERS, 8, at(list)))]
@@ -113,7 +115,7 @@ fn refusals_of_svm(gpu: &Gpu) -> Outcome {
     }
 }
 
-case!(refusals_of_device_queues, needs: "__opencl_c_device_enqueue", issue: CHECKS_LESS);
+case!(refusals_of_device_queues, needs: "__opencl_c_device_enqueue cl_khr_suggested_local_work_size", issue: CHECKS_LESS);
 fn refusals_of_device_queues(gpu: &Gpu) -> Outcome {
     let too_large = gpu.number(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)? + 1;
     check::refused("a vast queue", Queue::on_device(gpu, 0, Some(too_large)), CL_INVALID_VALUE)?;
@@ -126,6 +128,7 @@ fn refusals_of_device_queues(gpu: &Gpu) -> Outcome {
     let taker = gpu.kernel_3_0("kernel void k(queue_t queue) {}", "k")?;
     let (device, context, host) = (gpu.device(), gpu.context(), gpu.queue.handle());
     let (queue, buffer, kernel) = (objects.0.handle(), objects.1.handle(), taker.handle());
+    let suggest = gpu.local_size_suggester()?;
     statuses! {
         CL_INVALID_ARG_SIZE: [(clSetKernelArg(kernel, 0, 4, at(&queue)))]
         CL_INVALID_DEVICE_QUEUE: [
@@ -136,6 +139,7 @@ fn refusals_of_device_queues(gpu: &Gpu) -> Outcome {
         CL_INVALID_COMMAND_QUEUE: [
             (clFlush(queue)),
             (clFinish(queue)),
+            (suggest(queue, kernel, 1, null(), &1, &mut 0)),
             enqueue(clEnqueueMarkerWithWaitList(queue)),
             enqueue(clEnqueueFillBuffer(queue, buffer, at(&0), 4, 0, 4)),
             enqueue(clEnqueueNDRangeKernel(queue, kernel, 1, null(), &1, null())),
