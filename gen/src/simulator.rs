@@ -92,7 +92,7 @@ pub enum Fault {
     Space(NonZeroU32),
     /// This batch hangs the GPU.
     Hang(NonZeroU32),
-    /// The GPU is reset as this batch starts, through no fault of its own.
+    /// The GPU is reset as this batch ends, through no fault of its own, so it runs twice.
     Reset(NonZeroU32),
     /// A reset fails as this batch starts, and the GPU stays unusable.
     Wedge(NonZeroU32),
@@ -126,6 +126,8 @@ pub enum NodeFault {
 #[strum(serialize_all = "kebab-case")]
 pub enum Feature {
     Userptr,
+    /// The ways to test a userptr's pages that came after Linux 5.6.
+    UserptrProbe,
     Softpin,
     MmapOffset,
     Topology,

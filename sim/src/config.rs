@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cruller_gen::chip::{Generation, Model};
-use cruller_gen::simulator::{self, Fault, NodeFault};
+use cruller_gen::simulator::{self, Fault, Feature, NodeFault};
 
 use crate::error::{Error, Result, notify, stop};
 
@@ -92,6 +92,10 @@ impl Config {
 
     pub fn node_is(&self, fault: NodeFault) -> bool {
         self.faults.contains(&Fault::Node(fault))
+    }
+
+    pub fn refuses(&self, feature: Feature) -> bool {
+        self.faults.contains(&Fault::Refuse(feature))
     }
 
     /// The id that the kernel reports.

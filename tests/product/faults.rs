@@ -25,7 +25,7 @@ fn an_endless_kernel_loses_only_its_context() {
 
 #[test]
 fn a_lost_batch_is_an_error() {
-    for fault in ["hang:2", "wedge:2"] {
+    for fault in ["hang:2", "wedge:2", "reset:2"] {
         let printed = utest(&["--inject", fault], "vector_add").exits_with(1);
         assert_contains(&printed.stdout, "clWaitForEvents returned -14");
     }
@@ -34,8 +34,8 @@ fn a_lost_batch_is_an_error() {
 
 #[test]
 fn what_can_be_done_without_changes_no_result() {
-    let faults = "interrupt,reset:2,refuse:userptr,refuse:topology,refuse:recoverable";
-    utest(&["--inject", faults], "buffer_in_host_memory").complains(0, "injecting reset:2");
+    let faults = "interrupt,refuse:userptr,refuse:topology,refuse:recoverable";
+    utest(&["--inject", faults], "buffer_in_host_memory").succeeds();
     utest(&["--inject", "refuse:timestamp"], "vector_add").succeeds();
 }
 

@@ -75,10 +75,11 @@ impl Buffer {
         let mut buffer = Self::place(gpu, user_size, zone, create)?;
         buffer.follow_host(zone, start - offset)?;
         // This pins the pages (i915, `i915_gem_domain.c`). Memory that cannot be pinned, such as a
-        // read-only mapping, would otherwise fail the first batch to use it.
-        let cpu = I915_GEM_DOMAIN_CPU;
+        // read-only mapping, would otherwise fail the first batch to use it. Linux 5.6 does nothing
+        // if it is asked for the CPU's domain, where a new object is already.
+        let read_domains = I915_GEM_DOMAIN_GTT;
         let check =
-            drm_i915_gem_set_domain { handle: buffer.handle, read_domains: cpu, write_domain: cpu };
+            drm_i915_gem_set_domain { handle: buffer.handle, read_domains, write_domain: 0 };
         // SAFETY: the argument holds no pointer.
         unsafe { gpu.node.call(ioctl::GEM_SET_DOMAIN, check) }?;
         Ok(Span { buffer: Arc::new(buffer), offset, bytes })

@@ -118,6 +118,14 @@ impl Context {
         Ok(())
     }
 
+    /// Whether another's hang has reset the GPU under a batch. i915 then starts that batch again
+    /// from the top, whatever it had done (`intel_ring_submission.c`, `reset_rewind`).
+    pub fn has_replayed(&self) -> io::Result<bool> {
+        let query = drm_i915_reset_stats { ctx_id: self.id, ..Default::default() };
+        // SAFETY: the argument holds no pointer.
+        Ok(unsafe { self.gpu.node.call(ioctl::GET_RESET_STATS, query) }?.batch_pending != 0)
+    }
+
     fn entry(&self, buffer: &Buffer, is_written: bool) -> drm_i915_gem_exec_object2 {
         let (offset, placing) = match self.gpu.moves_buffers() {
             true => (buffer.last_location.load(Relaxed), 0),

@@ -182,15 +182,19 @@ impl Shared {
         if let Some(trace) = &mut trace {
             trace.batch(number.get(), &batch.memory)?;
         }
-        // i915 replays a request that was not to blame.
-        let is_replayed = self.config.injects(Fault::Reset(number));
-        batch.standing.lock().unwrap().innocent += u32::from(is_replayed);
         if self.config.injects(Fault::Hang(number)) {
             self.clock.count_cycles(self.clock.cycle_limit());
             return Err(Error::Hang(format!("batch {number} makes no progress")));
         }
         dispatcher.switch_to(&batch.state);
         let state = &mut batch.state.lock().unwrap();
+        // i915 replays a request that was not to blame (`intel_ring_submission.c`, `reset_rewind`).
+        let is_replayed = self.config.injects(Fault::Reset(number));
+        if is_replayed {
+            Streamer::new(dispatcher, &batch.memory, state).run(&batch.commands, None)?;
+            batch.memory.tell_audit(Audit::abandon);
+            batch.standing.lock().unwrap().innocent += 1;
+        }
         Streamer::new(dispatcher, &batch.memory, state).run(&batch.commands, trace)?;
         Ok(is_replayed.then_some(libc::EAGAIN))
     }

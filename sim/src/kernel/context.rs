@@ -1,23 +1,19 @@
 //! Contexts (`i915_gem_context.c`).
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cruller_gen::chip::{AddressSpace, Generation};
 use cruller_gen::i915::*;
 use libc::{EINVAL, ENODEV, ENOENT, EPERM};
 
+use super::engines::{Engines, MAX_EXTENSIONS, Slot};
 use super::vm::SharedVm;
 use super::{File, Handles, Refusal, Reply, require, unsupported, user};
-use crate::gpu::{RenderState, SharedStanding};
-
-/// The kernel follows no longer chain of extensions.
-const MAX_EXTENSIONS: usize = 512;
+use crate::gpu::SharedStanding;
 
 pub(super) struct Context {
     pub vm: SharedVm,
-    /// The state of each slot of the engine map, all of which are the render engine.
-    pub engines: Vec<Arc<Mutex<RenderState>>>,
-    pub has_engine_map: bool,
+    pub engines: Engines,
     /// Set at the first use, after which the address space and engines cannot change.
     pub is_final: bool,
     pub standing: SharedStanding,
@@ -30,8 +26,7 @@ impl Context {
     pub fn new() -> Self {
         Self {
             vm: SharedVm::default(),
-            engines: vec![Arc::default()],
-            has_engine_map: false,
+            engines: Engines::Rings(Arc::default()),
             is_final: false,
             standing: SharedStanding::default(),
             priority: 0,
@@ -39,34 +34,6 @@ impl Context {
             no_error_capture: false,
         }
     }
-
-    /// # Safety
-    /// The parameter's value is a valid pointer where the ioctl makes it one.
-    unsafe fn set_engines(&mut self, args: &drm_i915_gem_context_param) -> Reply {
-        const HEADER_BYTES: u32 = 8;
-        let entry_bytes = size_of::<i915_engine_class_instance>() as u32;
-        require(!self.is_final && !self.has_engine_map, EINVAL)?;
-        require(args.size >= HEADER_BYTES && args.size.is_multiple_of(entry_bytes), EINVAL)?;
-        let count = (args.size - HEADER_BYTES) / entry_bytes;
-        require(count <= I915_EXEC_RING_MASK + 1, EINVAL)?;
-        // SAFETY: the caller's contract.
-        if unsafe { user::read::<u64>(args.value, 0) }? != 0 {
-            return unsupported("extensions of a context's engine map");
-        }
-        for index in 0..count as usize {
-            // SAFETY: the caller's contract.
-            let engine = unsafe { user::read(args.value + u64::from(HEADER_BYTES), index) }?;
-            require_render(engine, ENOENT)?;
-        }
-        self.engines = (0..count).map(|_| Arc::default()).collect();
-        self.has_engine_map = true;
-        Ok(())
-    }
-}
-
-fn require_render(engine: i915_engine_class_instance, errno: libc::c_int) -> Reply {
-    let class = i32::from(engine.engine_class);
-    require(class == I915_ENGINE_CLASS_RENDER && engine.engine_instance == 0, errno)
 }
 
 impl File {
@@ -77,6 +44,9 @@ impl File {
     pub(super) fn create_context(&self, args: &mut drm_i915_gem_context_create_ext) -> Reply {
         require(args.flags & I915_CONTEXT_CREATE_FLAGS_UNKNOWN as u32 == 0, EINVAL)?;
         require(self.engine.takes_new_contexts(), libc::EIO)?;
+        // It needs execlists (`proto_context_create`).
+        let has_one_timeline = args.flags & I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE != 0;
+        require(!has_one_timeline || self.config.generation() >= Generation::Gen8, EINVAL)?;
         let extended = args.flags & I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS != 0;
         let mut next = if extended { args.extensions } else { 0 };
         let mut context = Context::new();
@@ -122,15 +92,19 @@ impl File {
         let on = args.value != 0;
         let has_scheduler = self.config.generation() >= Generation::Gen8;
         match u32::try_from(args.param).unwrap_or(0) {
-            // SAFETY: the ioctl's contract.
-            I915_CONTEXT_PARAM_ENGINES => return unsafe { context.set_engines(args) },
+            I915_CONTEXT_PARAM_ENGINES => {
+                require(!context.is_final && matches!(context.engines, Engines::Rings(_)), EINVAL)?;
+                // SAFETY: the ioctl's contract.
+                context.engines = Engines::Map(unsafe { self.read_engine_map(args) }?);
+            }
             // Only Gen11 lets a context power down subslices.
             I915_CONTEXT_PARAM_SSEU if self.config.generation() == Generation::Gen11 => {
                 return unsupported("setting a context's subslices");
             }
             I915_CONTEXT_PARAM_SSEU => return Err(Refusal::Errno(ENODEV)),
             _ if args.size != 0 => return Err(Refusal::Errno(EINVAL)),
-            I915_CONTEXT_PARAM_PROTECTED_CONTENT => require(!on, ENODEV)?,
+            // Only a context that is still being described takes it (`ctx_setparam`).
+            I915_CONTEXT_PARAM_PROTECTED_CONTENT if !context.is_final => require(!on, ENODEV)?,
             I915_CONTEXT_PARAM_BANNABLE => require(on, EPERM)?,
             I915_CONTEXT_PARAM_NO_ERROR_CAPTURE => context.no_error_capture = on,
             I915_CONTEXT_PARAM_RECOVERABLE => {
@@ -175,21 +149,30 @@ impl File {
                 self.require_full_address_spaces()?;
                 state.vms.insert(context.vm.clone()).into()
             }
-            I915_CONTEXT_PARAM_SSEU => return self.get_subslices(args),
+            I915_CONTEXT_PARAM_SSEU => return self.get_subslices(&context.engines, args),
             _ => return Err(Refusal::Errno(EINVAL)),
         };
         args.size = 0;
         Ok(())
     }
 
-    fn get_subslices(&self, args: &mut drm_i915_gem_context_param) -> Reply {
+    fn get_subslices(&self, engines: &Engines, args: &mut drm_i915_gem_context_param) -> Reply {
         let bytes = size_of::<drm_i915_gem_context_param_sseu>() as u32;
         if args.size != 0 {
             require(args.size >= bytes, EINVAL)?;
             // SAFETY: the ioctl's contract.
             let mut sseu: drm_i915_gem_context_param_sseu = unsafe { user::read(args.value, 0) }?;
             require(sseu.rsvd == 0 && sseu.flags <= I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX, EINVAL)?;
-            require_render(sseu.engine, EINVAL)?;
+            let is_index = sseu.flags == I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX;
+            // The engine is named as the context names them (`lookup_user_engine`).
+            let exists = match engines {
+                Engines::Map(slots) => {
+                    let slot = slots.get(usize::from(sseu.engine.engine_instance));
+                    is_index && !matches!(slot, None | Some(Slot::Empty))
+                }
+                Engines::Rings(_) => !is_index && self.find_engine(sseu.engine).is_some(),
+            };
+            require(exists, EINVAL)?;
             let topology = self.config.model.topology;
             sseu.slice_mask = (1 << topology.slices) - 1;
             sseu.subslice_mask = (1 << topology.subslices_per_slice) - 1;

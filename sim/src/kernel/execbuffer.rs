@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::os::fd::IntoRawFd;
 
-use cruller_gen::chip::AddressSpace;
+use cruller_gen::chip::{AddressSpace, Generation};
 use cruller_gen::i915::*;
 use libc::EINVAL;
 
@@ -47,7 +47,7 @@ impl Listed {
     }
 }
 
-fn check_arguments(args: &drm_i915_gem_execbuffer2) -> Reply {
+fn check_arguments(args: &drm_i915_gem_execbuffer2, generation: Generation) -> Reply {
     require(args.buffer_count != 0 && args.flags & ILLEGAL_FLAGS == 0, EINVAL)?;
     let flags = args.flags as u32;
     if let Some((_, name)) = UNSIMULATED_FLAGS.iter().find(|(flag, _)| flags & flag != 0) {
@@ -57,7 +57,9 @@ fn check_arguments(args: &drm_i915_gem_execbuffer2) -> Reply {
     require(has_fences || args.num_cliprects == 0 && args.cliprects_ptr == 0, EINVAL)?;
     require(args.DR1 == 0 && matches!(args.DR4, 0 | u32::MAX), EINVAL)?;
     require((args.batch_start_offset | args.batch_len).is_multiple_of(8), EINVAL)?;
-    require(flags & I915_EXEC_SECURE == 0, libc::EPERM)
+    // From `i915_gem_do_execbuffer`.
+    let refusal = if generation >= Generation::Gen11 { libc::ENODEV } else { libc::EPERM };
+    require(flags & I915_EXEC_SECURE == 0, refusal)
 }
 
 impl File {
@@ -83,18 +85,14 @@ impl File {
     }
 
     pub(super) fn execbuffer(&self, args: &mut drm_i915_gem_execbuffer2) -> Reply {
-        check_arguments(args)?;
+        check_arguments(args, self.config.generation())?;
         let flags = args.flags as u32;
         let state = &mut *self.state();
 
         let context = state.contexts.get(args.rsvd1 as u32)?;
         context.is_final = true;
         require(self.engine.takes_work_from(&context.standing), libc::EIO)?;
-        let ring = flags & I915_EXEC_RING_MASK;
-        let slot =
-            if context.has_engine_map { ring } else { ring.saturating_sub(I915_EXEC_RENDER) };
-        require((slot as usize) < context.engines.len(), EINVAL)?;
-        require(context.has_engine_map || flags & I915_EXEC_BSD_MASK == 0, EINVAL)?;
+        let render_state = self.select_engine(&context.engines, flags)?;
 
         let fences = sync::fences_to_signal(&mut state.sync_objects, args)?;
         // SAFETY: the ioctl's contract.
@@ -131,7 +129,6 @@ impl File {
             listed: list.binary_search_by_key(&address, |listed| listed.address).is_ok(),
         });
         let memory = Memory::new(bindings.collect(), self.config.strict);
-        let render_state = context.engines[slot as usize].clone();
         let standing = context.standing.clone();
         let (sync_file, descriptor) =
             (flags & I915_EXEC_FENCE_OUT != 0).then(SyncFile::new).transpose()?.unzip();

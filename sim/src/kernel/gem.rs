@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cruller_gen::i915::*;
+use cruller_gen::simulator::Feature;
 use libc::{E2BIG, EFAULT, EINVAL, ENODEV, ENXIO};
 
 use super::aperture::Aperture;
+use super::mappings::{self, Mapping};
+use super::relocation::GPU_DOMAINS;
 use super::tiling::Fence;
 use super::{File, Object, Refusal, Reply, require, unsupported, user};
 use crate::error::Error;
@@ -89,7 +92,8 @@ impl File {
 
     pub(super) fn userptr(&self, args: &mut drm_i915_gem_userptr) -> Reply {
         let drm_i915_gem_userptr { user_ptr: address, user_size: bytes, flags, .. } = *args;
-        let known = I915_USERPTR_READ_ONLY | I915_USERPTR_UNSYNCHRONIZED | I915_USERPTR_PROBE;
+        let probe = if self.config.refuses(Feature::UserptrProbe) { 0 } else { I915_USERPTR_PROBE };
+        let known = I915_USERPTR_READ_ONLY | I915_USERPTR_UNSYNCHRONIZED | probe;
         let read_only = flags & I915_USERPTR_READ_ONLY != 0;
         require(flags & !known == 0, EINVAL)?;
         require(bytes <= MAX_OBJECT_BYTES, E2BIG)?;
@@ -98,7 +102,7 @@ impl File {
         require(flags & I915_USERPTR_UNSYNCHRONIZED == 0, ENODEV)?;
         require(!read_only || self.config.model.chip.facts().has_read_only_userptr, ENODEV)?;
         let object = Object::wrap(address, bytes, read_only);
-        require(flags & I915_USERPTR_PROBE == 0 || object.is_mapped(), EFAULT)?;
+        require(flags & I915_USERPTR_PROBE == 0 || object.has_pages(), EFAULT)?;
         args.handle = self.add(object);
         Ok(())
     }
@@ -112,7 +116,7 @@ impl File {
         drop(state);
         Views::check_domain(&handle.object)
             .map_err(|error| Error::at("before GEM_CLOSE".into(), error))?;
-        // The kernel would make a later `munmap` wait. We cannot, so we wait here.
+        // The kernel would keep the pages pinned past a later `munmap`. We cannot, so we wait.
         if handle.object.is_userptr() {
             self.engine.wait(handle.last_use, None);
         }
@@ -128,8 +132,11 @@ impl File {
         // SAFETY: the range was checked, and the mapping replaces nothing.
         args.addr_ptr =
             unsafe { object.map(args.offset, args.size as usize, protection, None) }? as u64;
+        let (address, bytes) = (args.addr_ptr as usize, args.size as usize);
+        let mapping =
+            Mapping { end: address + bytes, object: Arc::downgrade(&object), is_of_frames: false };
+        mappings::add(address, mapping);
         if self.config.strict {
-            let (address, bytes) = (args.addr_ptr as usize, args.size as usize);
             Views::add(&object, address, bytes, args.offset, args.flags == 0);
         }
         Ok(())
@@ -182,6 +189,9 @@ impl File {
         let fixed = (flags & libc::MAP_FIXED != 0).then_some(address);
         // SAFETY: the size was checked, and the caller answers for a fixed address.
         let address = unsafe { object.map(0, bytes, protection, fixed) }?;
+        let end = address.addr() + bytes;
+        let mapping = Mapping { end, object: Arc::downgrade(&object), is_of_frames: true };
+        mappings::add(address.addr(), mapping);
         if self.config.strict {
             Views::add(&object, address.addr(), bytes, 0, is_cached);
         }
@@ -211,15 +221,16 @@ impl File {
     }
 
     pub(super) fn set_domain(&self, args: &mut drm_i915_gem_set_domain) -> Reply {
-        let cpu_domains = I915_GEM_DOMAIN_CPU | I915_GEM_DOMAIN_GTT | I915_GEM_DOMAIN_WC;
-        require((args.read_domains | args.write_domain) & !cpu_domains == 0, EINVAL)?;
+        require((args.read_domains | args.write_domain) & GPU_DOMAINS == 0, EINVAL)?;
         require(args.write_domain == 0 || args.write_domain == args.read_domains, EINVAL)?;
         if args.read_domains != 0 {
             let handle = self.state().objects.get(args.handle)?.clone();
-            require(handle.object.can_pin(), EFAULT)?;
+            // An uncached domain wins over the CPU's (`i915_gem_set_domain_ioctl`).
+            let to_cpu = args.read_domains & (I915_GEM_DOMAIN_GTT | I915_GEM_DOMAIN_WC) == 0;
+            let skips_pinning = to_cpu && self.config.refuses(Feature::UserptrProbe);
+            require(skips_pinning || handle.object.can_pin(), EFAULT)?;
             let writes = args.write_domain != 0;
             self.await_access(&handle, writes);
-            let to_cpu = args.read_domains & I915_GEM_DOMAIN_CPU != 0;
             let change = if to_cpu { Move::ToCpu { writes } } else { Move::Away { writes } };
             self.change_domain(&handle.object, change, "GEM_SET_DOMAIN")?;
         }

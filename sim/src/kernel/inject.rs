@@ -57,7 +57,7 @@ pub(super) unsafe fn before(config: &Config, request: u32, argument: u64) -> Rep
     if config.faults.iter().any(|fault| matches!(fault, Fault::Refuse(_)))
         // SAFETY: the caller's contract.
         && let Some((feature, errno)) = unsafe { needed_feature(request, argument) }?
-        && config.faults.contains(&Fault::Refuse(feature))
+        && config.refuses(feature)
     {
         return Err(Refusal::Errno(errno));
     }

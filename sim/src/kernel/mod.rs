@@ -2,9 +2,11 @@
 
 mod aperture;
 mod context;
+mod engines;
 mod execbuffer;
 mod gem;
 mod inject;
+mod mappings;
 mod object;
 mod parser;
 mod query;
@@ -20,6 +22,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use cruller_gen::i915::{DRM_COMMAND_BASE, ioctl};
 
+pub use mappings::before_unmapping;
 pub use object::{Object, memory_file};
 pub use query::REVISION;
 pub use sync::sync_file_ioctl;
@@ -27,6 +30,9 @@ pub use sync::sync_file_ioctl;
 use crate::config::Config;
 use crate::error::Error;
 use crate::gpu::{Engine, Ticket};
+
+/// Those for bus ids, authentication, versions, global names and client options (`drm_ioctl_permit`).
+const NOT_FOR_RENDER_NODES: [u32; 8] = [0x01, 0x02, 0x05, 0x07, 0x0a, 0x0b, 0x0d, 0x11];
 
 /// Why a call did not succeed.
 #[derive(Debug)]
@@ -184,6 +190,7 @@ impl File {
             number @ DRM_COMMAND_BASE..0xa0 => {
                 unsupported(format!("i915 ioctl {:#04x}", number - DRM_COMMAND_BASE))
             }
+            number if NOT_FOR_RENDER_NODES.contains(&number) => Err(Refusal::Errno(libc::EACCES)),
             number => unsupported(format!("DRM ioctl {number:#04x}")),
         }
     }

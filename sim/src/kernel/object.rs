@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use cruller_gen::i915::PAGE_BYTES;
 use memmap2::MmapRaw;
 
+use super::mappings;
 use crate::rules::Views;
 
 pub fn memory_file(close_on_exec: bool) -> io::Result<File> {
@@ -88,6 +89,12 @@ impl Object {
         unsafe { libc::msync(self.host().cast(), self.bytes as usize, libc::MS_ASYNC) == 0 }
     }
 
+    /// Whether a userptr's range is all mapped, and to ordinary memory (`probe_range`).
+    pub(super) fn has_pages(&self) -> bool {
+        let start = self.host().addr();
+        self.is_mapped() && !mappings::has_frames(start..start + self.bytes as usize)
+    }
+
     /// Whether the kernel could pin the pages. Permissions are tried at the two ends only, so that
     /// a large object stays unpopulated.
     pub(super) fn can_pin(&self) -> bool {
@@ -98,7 +105,7 @@ impl Object {
             // SAFETY: populating a page does not change its contents.
             unsafe { libc::madvise(page.cast(), PAGE_BYTES as usize, advice) == 0 }
         };
-        !self.is_userptr() || self.is_mapped() && populate(0) && populate(self.bytes - PAGE_BYTES)
+        !self.is_userptr() || self.has_pages() && populate(0) && populate(self.bytes - PAGE_BYTES)
     }
 
     /// Maps part of an object of our own a second time, at `fixed` or else anywhere.

@@ -6,9 +6,10 @@ use std::mem::offset_of;
 use cruller_gen::chip::{AddressSpace, Chip, Generation, Topology};
 use cruller_gen::command::register::TIMESTAMP;
 use cruller_gen::i915::*;
-use cruller_gen::simulator::{Fault, Feature};
+use cruller_gen::simulator::Feature;
 use libc::{EINVAL, ENODEV};
 
+use super::engines::{CLASSES, Class};
 use super::{File, Refusal, Reply, require, user};
 
 /// The PCI revision: a production stepping of Skylake.
@@ -28,11 +29,23 @@ fn mask(count: u32) -> u32 {
     (1 << count) - 1
 }
 
-/// A query's answer that lists one zeroed `Item` after its `Header`, whose first field is the count.
-fn list_of_one<Header, Item>() -> Vec<u8> {
-    let mut bytes = vec![0; size_of::<Header>() + size_of::<Item>()];
-    bytes[0] = 1;
-    bytes
+/// A query's answer that lists items after its `Header`, whose first field is the count.
+fn list_answer<Header, Item>(item: &drm_i915_query_item, items: &[Item]) -> Reply<Vec<u8>> {
+    let mut bytes = vec![0; size_of::<Header>()];
+    if item.length >= (bytes.len() + size_of_val(items)) as i32 {
+        // The caller must have cleared the header (`query_engine_info`, `query_memregion_info`).
+        // SAFETY: the ioctl's contract.
+        require(
+            unsafe { user::read_array::<u8>(item.data_ptr, bytes.len() as u32) }? == bytes,
+            EINVAL,
+        )?;
+    }
+    bytes[0] = items.len() as u8;
+    // SAFETY: the kernel's structures have no padding.
+    bytes.extend(unsafe {
+        std::slice::from_raw_parts(items.as_ptr().cast::<u8>(), size_of_val(items))
+    });
+    Ok(bytes)
 }
 
 fn system_memory_bytes() -> u64 {
@@ -61,6 +74,7 @@ impl File {
     pub(super) fn get_parameter(&self, args: &mut drm_i915_getparam) -> Reply {
         let model = self.config.model;
         let facts = model.chip.facts();
+        let has = |class, count| u32::from(self.engine_count(class) >= count);
         let value: u32 = match args.param as u32 {
             I915_PARAM_CHIPSET_ID => self.config.pci_id().into(),
             I915_PARAM_REVISION => REVISION.into(),
@@ -93,20 +107,39 @@ impl File {
             | I915_PARAM_MMAP_VERSION
             | I915_PARAM_HAS_EXECBUF2
             | I915_PARAM_HAS_WAIT_TIMEOUT
-            | I915_PARAM_HAS_GPU_RESET
             | I915_PARAM_HAS_EXEC_NO_RELOC
             | I915_PARAM_HAS_EXEC_HANDLE_LUT
             | I915_PARAM_HAS_EXEC_SOFTPIN
             | I915_PARAM_HAS_EXEC_ASYNC
             | I915_PARAM_HAS_EXEC_CAPTURE
             | I915_PARAM_HAS_EXEC_BATCH_FIRST
-            | I915_PARAM_HAS_CONTEXT_ISOLATION
-            | I915_PARAM_HAS_USERPTR_PROBE => 1,
+            | I915_PARAM_HAS_COHERENT_RINGS => 1,
+            I915_PARAM_HAS_USERPTR_PROBE if !self.config.refuses(Feature::UserptrProbe) => 1,
+            // One engine can be reset alone.
+            I915_PARAM_HAS_GPU_RESET => 2,
+            I915_PARAM_HAS_CONTEXT_ISOLATION => {
+                CLASSES.map(|class| has(class, 1) << class as u32).into_iter().sum()
+            }
+            I915_PARAM_HAS_BLT => has(Class::Copy, 1),
+            I915_PARAM_HAS_BSD => has(Class::Video, 1),
+            I915_PARAM_HAS_BSD2 => has(Class::Video, 2),
+            I915_PARAM_HAS_VEBOX => has(Class::Enhancement, 1),
+            // From `intel_ggtt_init_fences`.
+            I915_PARAM_NUM_FENCES_AVAIL if matches!(model.chip, Chip::Byt | Chip::Chv) => 16,
+            I915_PARAM_NUM_FENCES_AVAIL => 32,
+            // Its firmware is not loaded by default (`intel_huc_check_status`).
+            I915_PARAM_HUC_STATUS if self.config.generation() >= Generation::Gen9 => {
+                return Err(Refusal::Errno(libc::EOPNOTSUPP));
+            }
+            I915_PARAM_HUC_STATUS
+            | I915_PARAM_IRQ_ACTIVE
+            | I915_PARAM_ALLOW_BATCHBUFFER
+            | I915_PARAM_LAST_DISPATCH
+            | I915_PARAM_HAS_EXEC_CONSTANTS => return Err(Refusal::Errno(ENODEV)),
             I915_PARAM_HAS_SCHEDULER
-            | I915_PARAM_HAS_BSD
-            | I915_PARAM_HAS_BSD2
-            | I915_PARAM_HAS_BLT
-            | I915_PARAM_HAS_VEBOX
+            | I915_PARAM_HAS_OVERLAY
+            | I915_PARAM_HAS_SECURE_BATCHES
+            | I915_PARAM_HAS_RESOURCE_STREAMER
             | I915_PARAM_HAS_POOLED_EU
             | I915_PARAM_MIN_EU_IN_POOL => 0,
             // A kernel that lacks a feature answers so.
@@ -147,17 +180,14 @@ impl File {
         require(item.flags == 0, EINVAL)?;
         let answer = match u32::try_from(item.query_id).unwrap_or(0) {
             DRM_I915_QUERY_TOPOLOGY_INFO => self.topology_answer()?,
-            // The render engine's class and instance are both 0.
             DRM_I915_QUERY_ENGINE_INFO => {
-                list_of_one::<drm_i915_query_engine_info, drm_i915_engine_info>()
+                list_answer::<drm_i915_query_engine_info, _>(item, &self.engine_list())?
             }
             DRM_I915_QUERY_MEMORY_REGIONS => {
-                require(
-                    !self.config.faults.contains(&Fault::Refuse(Feature::MemoryRegions)),
-                    EINVAL,
-                )?;
+                require(!self.config.refuses(Feature::MemoryRegions), EINVAL)?;
                 type Region = drm_i915_memory_region_info;
-                let mut answer = list_of_one::<drm_i915_query_memory_regions, Region>();
+                let mut answer =
+                    list_answer::<drm_i915_query_memory_regions, _>(item, &[Region::default()])?;
                 let region = &mut answer[size_of::<drm_i915_query_memory_regions>()..];
                 // The probed and unallocated sizes, then the parts of each that the CPU sees.
                 for size in region[offset_of!(Region, probed_size)..].chunks_mut(8).take(4) {

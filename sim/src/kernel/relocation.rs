@@ -14,7 +14,7 @@ use super::{File, Refusal, Reply, require, user};
 /// The kernel keeps batches above this, for the sake of relocations with negative deltas.
 const LOWEST_CHOSEN: u64 = 256 << 10;
 
-const GPU_DOMAINS: u32 = I915_GEM_DOMAIN_RENDER
+pub(super) const GPU_DOMAINS: u32 = I915_GEM_DOMAIN_RENDER
     | I915_GEM_DOMAIN_SAMPLER
     | I915_GEM_DOMAIN_COMMAND
     | I915_GEM_DOMAIN_INSTRUCTION

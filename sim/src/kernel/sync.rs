@@ -11,6 +11,9 @@ use crate::gpu::{SyncFile, Ticket};
 /// How often a wait looks for a batch that another thread has yet to submit.
 const POLL: Duration = Duration::from_micros(200);
 
+/// A hint for the clock's governor, which older headers lack.
+const WAIT_DEADLINE: u32 = 1 << 3;
+
 /// The fences of an execbuffer, checked. Batches run in order, so waiting for one takes no work.
 pub(super) fn fences_to_signal(
     sync_objects: &mut Handles<Option<Ticket>>,
@@ -91,7 +94,11 @@ impl File {
         let wants_all = args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL != 0;
         let awaits_submits = args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT != 0;
         let known = DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT;
-        require(args.flags & !known == 0 && args.count_handles != 0, EINVAL)?;
+        require(args.flags & !(known | WAIT_DEADLINE) == 0, EINVAL)?;
+        // As in `drm_syncobj_wait_ioctl`.
+        if args.count_handles == 0 {
+            return Ok(());
+        }
         // SAFETY: the ioctl's contract.
         let handles: Vec<u32> = unsafe { user::read_array(args.handles, args.count_handles) }?;
         let (start, allowed) = (Instant::now(), until(args.timeout_nsec));

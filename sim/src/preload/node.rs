@@ -11,8 +11,7 @@ use once_cell::race::OnceBox;
 use super::fail;
 use crate::config::Config;
 use crate::error::{Error, stop, without_unwinding};
-use crate::kernel::{File, Refusal, sync_file_ioctl};
-use crate::rules::Views;
+use crate::kernel::{self, File, Refusal, sync_file_ioctl};
 
 type Inode = (libc::dev_t, libc::ino_t);
 
@@ -74,8 +73,8 @@ hook!([ioctl] (descriptor: c_int, request: c_ulong, argument: *mut c_void) -> c_
 
 fn before_unmapping(address: *mut c_void, bytes: usize) {
     if OPENED.get().is_some()
-        && Config::all().iter().any(|config| config.strict)
-        && let Err(error) = Views::remove(address.addr(), bytes)
+        && let Err(error) =
+            kernel::before_unmapping(address.addr()..address.addr().saturating_add(bytes))
     {
         stop(&Error::at("before munmap".into(), error));
     }

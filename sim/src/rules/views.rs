@@ -3,14 +3,12 @@
 //! A mapping's page-table entries can be dropped without loss, and `/proc/self/pagemap` then shows
 //! which have come back. Unlike a protected page, that disturbs no signal handler or system call.
 
-use std::cell::{Cell, OnceCell};
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Mutex;
 
-use cruller_gen::fork::PerProcess;
 use cruller_gen::i915::PAGE_BYTES;
 use rustc_hash::FxBuildHasher;
 
@@ -22,21 +20,6 @@ const PAGE: usize = PAGE_BYTES as usize;
 const MOST_BYTES: usize = 64 << 20;
 /// A read also brings back entries up to this far away (Linux's `fault_around_bytes`).
 const FAULT_AROUND_PAGES: usize = 15;
-
-/// The end and the object of each view, by its address.
-type Registry = BTreeMap<usize, (usize, Weak<Object>)>;
-
-/// Does nothing within itself, where it is the allocator that maps and unmaps.
-fn with_registry<T: Default>(work: impl FnOnce(&mut Registry) -> T) -> T {
-    static REGISTRY: PerProcess<Mutex<Registry>> = PerProcess::new();
-    thread_local!(static IS_HELD: Cell<bool> = const { Cell::new(false) });
-    if IS_HELD.replace(true) {
-        return T::default();
-    }
-    let result = work(&mut REGISTRY.get().lock().unwrap());
-    IS_HELD.set(false);
-    result
-}
 
 /// It is opened at its first use, and not kept: the application may fork, or close descriptors.
 #[derive(Default)]
@@ -127,7 +110,7 @@ pub enum Move {
 
 impl Views {
     /// Starts to follow a new mapping.
-    pub fn add(object: &Arc<Object>, address: usize, bytes: usize, offset: u64, is_cached: bool) {
+    pub fn add(object: &Object, address: usize, bytes: usize, offset: u64, is_cached: bool) {
         let mut state = object.views.0.lock().unwrap();
         if bytes > MOST_BYTES {
             state.has_others = true;
@@ -136,24 +119,14 @@ impl Views {
         // SAFETY: the advice changes no contents. With a huge page, one access would look like 512.
         unsafe { libc::madvise(address as _, bytes, libc::MADV_NOHUGEPAGE) };
         state.views.push(View { address, pages: bytes.div_ceil(PAGE), offset, is_cached });
-        drop(state);
-        with_registry(|all| all.insert(address, (address + bytes, Arc::downgrade(object))));
     }
 
-    /// Comes before any memory is unmapped.
-    pub fn remove(address: usize, bytes: usize) -> Result<()> {
-        let take = |all: &mut Registry| {
-            let (&start, &(end, _)) = all.range(..address.saturating_add(bytes)).next_back()?;
-            if end > address { all.remove_entry(&start) } else { None }
-        };
-        while let Some((start, (_, object))) = with_registry(take) {
-            if let Some(object) = object.upgrade() {
-                Self::check_domain(&object)?;
-                let mut state = object.views.0.lock().unwrap();
-                state.views.retain(|view| view.address != start);
-                state.has_others = true;
-            }
-        }
+    /// Comes before the mapping at `address` goes.
+    pub fn remove(object: &Object, address: usize) -> Result<()> {
+        Self::check_domain(object)?;
+        let mut state = object.views.0.lock().unwrap();
+        state.views.retain(|view| view.address != address);
+        state.has_others = true;
         Ok(())
     }
 

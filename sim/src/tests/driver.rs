@@ -56,6 +56,17 @@ impl Node {
         }
     }
 
+    pub fn parameter(&self, name: u32) -> Result<i32, i32> {
+        let mut value = 0;
+        let query = drm_i915_getparam { param: name as i32, value: &raw mut value };
+        self.call(ioctl::GETPARAM, query).map(|_| value)
+    }
+
+    pub fn set_domain(&self, handle: u32, read_domains: u32, write_domain: u32) -> Result<(), i32> {
+        let change = drm_i915_gem_set_domain { handle, read_domains, write_domain };
+        self.call(ioctl::GEM_SET_DOMAIN, change).map(drop)
+    }
+
     pub fn create(&self, address: u64, size: u64) -> Object {
         self.create_mapped(address, size, I915_MMAP_OFFSET_WC)
     }

@@ -121,8 +121,9 @@ scenario!(a_fence_tells_how_its_batch_ended, [(INJECT, "hang:3,reset:4")], Passe
 });
 
 scenario!(an_innocent_batch_is_replayed, [(INJECT, "reset:1")], Passes, || {
-    let mut launch = writer();
-    assert_eq!((launch.run(1)[0], resets(&launch.node)), (7, [0, 1]));
+    let increment = Instruction::binary(Opcode::Add, 8, register(2), register(2), 1u32);
+    let mut launch = Launch::new([send(2, 1, LOAD), increment, send(0, 1, STORE)]);
+    assert_eq!((launch.run(1)[0], resets(&launch.node)), (2, [0, 1]));
 });
 
 scenario!(a_wedged_gpu_takes_nothing, [(INJECT, "wedge:1")], Passes, || {

@@ -1,6 +1,7 @@
 use cruller_gen::command::{BatchBufferEnd, Comparison, SemaphoreWait, StoreDword};
 use cruller_gen::i915::ioctl::*;
 use cruller_gen::i915::*;
+use cruller_gen::simulator::INJECT;
 use libc::{EFAULT, EINVAL, ENODEV, ENOENT, ENOSPC, ETIME};
 use memmap2::MmapMut;
 
@@ -79,7 +80,74 @@ scenario!(bad_submissions_are_refused, Passes, || {
         assert_eq!(node.submit(&list, 0), Err(errno));
     }
     assert_eq!(node.submit(&[], 0), Err(EINVAL));
-    assert_eq!(node.submit(&[batch], I915_EXEC_BLT), Err(EINVAL));
+    assert_eq!(node.submit(&[batch], I915_EXEC_VEBOX + 1), Err(EINVAL));
+    assert_eq!(node.submit(&[batch], I915_EXEC_SECURE), Err(libc::EPERM));
+});
+
+scenario!(gen11_has_no_secure_batches on Icl, Passes, || {
+    let node = Node::open();
+    assert_eq!(node.submit(&[node.create(HEAP, 4096).entry], I915_EXEC_SECURE), Err(ENODEV));
+});
+
+scenario!(a_mapping_through_the_node_cannot_be_pinned, Passes, || {
+    let node = Node::open();
+    let object = node.create_mapped(0, 4096, I915_MMAP_OFFSET_WB);
+    let address = object.map.as_ptr() as u64;
+    assert_eq!(userptr(&node, address, 4096, I915_USERPTR_PROBE), Err(EFAULT));
+    let handle = userptr(&node, address, 4096, 0).unwrap();
+    assert_eq!(node.set_domain(handle, I915_GEM_DOMAIN_CPU, 0), Err(EFAULT));
+
+    let legacy =
+        drm_i915_gem_mmap { handle: object.entry.handle, size: 4096, ..Default::default() };
+    drop(object);
+    let address = node.call(GEM_MMAP, legacy).unwrap().addr_ptr;
+    assert!(userptr(&node, address, 4096, I915_USERPTR_PROBE).is_ok());
+});
+
+scenario!(
+    an_old_kernel_pins_only_for_a_new_domain,
+    [(INJECT, "refuse:userptr-probe")],
+    Passes,
+    || {
+        let node = Node::open();
+        assert_eq!(node.parameter(I915_PARAM_HAS_USERPTR_PROBE), Err(EINVAL));
+        assert_eq!(userptr(&node, 0, 4096, I915_USERPTR_PROBE), Err(EINVAL));
+        let handle = userptr(&node, 0, 4096, 0).unwrap();
+        assert_eq!(node.set_domain(handle, I915_GEM_DOMAIN_CPU, 0), Ok(()));
+        assert_eq!(node.set_domain(handle, I915_GEM_DOMAIN_GTT, 0), Err(EFAULT));
+        assert_eq!(
+            node.set_domain(handle, I915_GEM_DOMAIN_CPU | I915_GEM_DOMAIN_WC, 0),
+            Err(EFAULT)
+        );
+    }
+);
+
+scenario!(only_the_gpus_domains_are_refused, Passes, || {
+    let node = Node::open();
+    let handle = node.create(0, 4096).entry.handle;
+    assert_eq!(node.set_domain(handle, I915_GEM_DOMAIN_RENDER, 0), Err(EINVAL));
+    assert_eq!(node.set_domain(handle, 1 << 20, 0), Ok(()));
+});
+
+scenario!(a_render_node_has_no_global_names, Passes, || {
+    let mut flink = GEM_CLOSE;
+    flink.request += 1;
+    assert_eq!(Node::open().call(flink, Default::default()).err(), Some(libc::EACCES));
+});
+
+scenario!(a_wait_for_no_sync_object_succeeds, Passes, || {
+    let wait =
+        |flags| Node::open().call(SYNCOBJ_WAIT, drm_syncobj_wait { flags, ..Default::default() });
+    assert_eq!([0, 1 << 3, 1 << 4].map(|flags| wait(flags).err()), [None, None, Some(EINVAL)]);
+});
+
+scenario!(parameters_are_those_of_i915 on Chv, Passes, || {
+    let node = Node::open();
+    assert_eq!(node.parameter(I915_PARAM_NUM_FENCES_AVAIL), Ok(16));
+    assert_eq!(node.parameter(I915_PARAM_HAS_GPU_RESET), Ok(2));
+    assert_eq!(node.parameter(I915_PARAM_HAS_SECURE_BATCHES), Ok(0));
+    assert_eq!(node.parameter(I915_PARAM_HAS_EXEC_CONSTANTS), Err(ENODEV));
+    assert_eq!(node.parameter(I915_PARAM_HUC_STATUS), Err(ENODEV));
 });
 
 scenario!(a_batch_runs_while_the_application_does, Passes, || {

@@ -30,6 +30,7 @@ macro_rules! scenario {
 mod batches;
 mod caches;
 mod driver;
+mod engines;
 mod faults;
 mod files;
 mod generations;

@@ -182,6 +182,10 @@ impl Engine {
         outcome
     }
 
+    pub fn has_replayed(&self) -> io::Result<bool> {
+        self.context.has_replayed()
+    }
+
     pub fn needs_claim(&self) -> bool {
         !self.is_claimed && !self.submitted.is_empty()
     }

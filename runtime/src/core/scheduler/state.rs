@@ -120,7 +120,11 @@ impl State {
     pub fn retire(&mut self, engine: usize, wait: io::Result<()>) {
         let (events, ran_to_end) = self.engines[engine].retire();
         match wait {
-            _ if ran_to_end => {}
+            _ if ran_to_end => match self.engines[engine].has_replayed() {
+                Ok(false) => {}
+                Ok(true) => self.lose("the GPU was reset, and a kernel may have run twice".into()),
+                Err(error) => self.lose(format!("asking i915 about resets failed: {error}")),
+            },
             Ok(()) => {
                 self.lose("the GPU hung, or work-groups ran for longer than i915 allows".into())
             }
