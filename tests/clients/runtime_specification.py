@@ -66,7 +66,9 @@ def platform_lists_what_all_devices_have() -> None:
 def group_is_too_large_for_its_kernel_alone() -> None:
     parameters = "".join(f", long8 a{index}" for index in range(17))
     terms = "".join(f" ^ a{index}" for index in range(17))
-    kernel = kernel_of(f"kernel void k(global long8 *p{parameters}) {{ p[get_global_id(0)] = 0{terms}; }}")
+    kernel = kernel_of(
+        f"kernel void k(global long8 *p{parameters}) {{ p[get_global_id(0)] = 0{terms}; }}"
+    )
     most = device.max_work_item_sizes[0]
     assert kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device) < most
     out = cl.Buffer(context, 0, 128 * most)
