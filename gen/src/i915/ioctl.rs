@@ -44,14 +44,27 @@ impl<T> Ioctl<T> {
     }
 }
 
-/// On a sync file, not on the node.
+// On a sync file.
+pub const SYNC_FILE_MERGE: Ioctl<sync_merge_data> = Ioctl::new(IN | OUT, SYNC_IOC_MAGIC, 3);
 pub const SYNC_FILE_INFO: Ioctl<sync_file_info> = Ioctl::new(IN | OUT, SYNC_IOC_MAGIC, 4);
 
+// On a dma-buf. The last two came with Linux 6.0.
+pub const DMA_BUF_SYNC: Ioctl<dma_buf_sync> = Ioctl::new(IN, DMA_BUF_BASE, 0);
+pub const DMA_BUF_EXPORT_SYNC_FILE: Ioctl<dma_buf_export_sync_file> =
+    Ioctl::new(IN | OUT, DMA_BUF_BASE, 2);
+pub const DMA_BUF_IMPORT_SYNC_FILE: Ioctl<dma_buf_import_sync_file> =
+    Ioctl::new(IN, DMA_BUF_BASE, 3);
+
+// On the node.
 pub const VERSION: Ioctl<drm_version> = Ioctl::drm(IN | OUT, 0x00);
 pub const GEM_CLOSE: Ioctl<drm_gem_close> = Ioctl::drm(IN, 0x09);
 pub const GET_CAP: Ioctl<drm_get_cap> = Ioctl::drm(IN | OUT, 0x0c);
+pub const PRIME_HANDLE_TO_FD: Ioctl<drm_prime_handle> = Ioctl::drm(IN | OUT, 0x2d);
+pub const PRIME_FD_TO_HANDLE: Ioctl<drm_prime_handle> = Ioctl::drm(IN | OUT, 0x2e);
 pub const SYNCOBJ_CREATE: Ioctl<drm_syncobj_create> = Ioctl::drm(IN | OUT, 0xbf);
 pub const SYNCOBJ_DESTROY: Ioctl<drm_syncobj_destroy> = Ioctl::drm(IN | OUT, 0xc0);
+pub const SYNCOBJ_HANDLE_TO_FD: Ioctl<drm_syncobj_handle> = Ioctl::drm(IN | OUT, 0xc1);
+pub const SYNCOBJ_FD_TO_HANDLE: Ioctl<drm_syncobj_handle> = Ioctl::drm(IN | OUT, 0xc2);
 pub const SYNCOBJ_WAIT: Ioctl<drm_syncobj_wait> = Ioctl::drm(IN | OUT, 0xc3);
 pub const SYNCOBJ_RESET: Ioctl<drm_syncobj_array> = Ioctl::drm(IN | OUT, 0xc4);
 pub const SYNCOBJ_SIGNAL: Ioctl<drm_syncobj_array> = Ioctl::drm(IN | OUT, 0xc5);

@@ -10,6 +10,10 @@ mod bindings {
 
 pub use bindings::*;
 
+/// The flags of [`drm_prime_handle`], which the header defines as those of `open`.
+pub const DRM_CLOEXEC: u32 = libc::O_CLOEXEC as u32;
+pub const DRM_RDWR: u32 = libc::O_RDWR as u32;
+
 /// The unit of object sizes and of GPU page tables.
 pub const PAGE_BYTES: u64 = 4096;
 
