@@ -4,13 +4,13 @@ import ctypes
 import subprocess
 import sys
 import threading
-from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from programs import Code, Program, compiled, context, linked, loader, pointer, queue, run
+from programs import Code, compiled, context, linked, loader, pointer, queue, run
 from runtime_queues import error_of
 
+Program = cl._cl._Program
 size = ctypes.c_size_t
 device = context.devices[0]
 
@@ -39,7 +39,9 @@ ANSWER_BYTES = {
 }
 
 
-def handle(thing: Any) -> ctypes.c_void_p:
+def handle(
+    thing: cl.Platform | cl.Device | cl.Context | cl.CommandQueue | cl.Kernel,
+) -> ctypes.c_void_p:
     return pointer(thing.int_ptr)
 
 
@@ -140,8 +142,7 @@ def destructor_follows_the_contexts_callback() -> None:
     """The test wedges the GPU at the first launch, so the driver's thread fails to submit the next."""
     told, may_return, destroyed = (threading.Event() for _ in range(3))
 
-    @ctypes.CFUNCTYPE(None)
-    def callback() -> None:
+    def tell() -> None:
         told.set()
         may_return.wait(60)
 
@@ -161,7 +162,7 @@ def destructor_follows_the_contexts_callback() -> None:
         assert told.wait(60)
         assert error_of(own.finish) == Code.OUT_OF_RESOURCES
 
-    destructor = ctypes.CFUNCTYPE(None)(destroyed.set)
+    callback, destructor = map(ctypes.CFUNCTYPE(None), (tell, destroyed.set))
     lose_a_context()
     assert not destroyed.is_set()
     may_return.set()
