@@ -35,10 +35,8 @@ fn list_answer<Header, Item>(item: &drm_i915_query_item, items: &[Item]) -> Repl
     if item.length >= (bytes.len() + size_of_val(items)) as i32 {
         // The caller must have cleared the header (`query_engine_info`, `query_memregion_info`).
         // SAFETY: the ioctl's contract.
-        require(
-            unsafe { user::read_array::<u8>(item.data_ptr, bytes.len() as u32) }? == bytes,
-            EINVAL,
-        )?;
+        let header = unsafe { user::read_array::<u8>(item.data_ptr, bytes.len() as u32) }?;
+        require(header == bytes, EINVAL)?;
     }
     bytes[0] = items.len() as u8;
     // SAFETY: the kernel's structures have no padding.
