@@ -1,11 +1,11 @@
-//! The queue of batches, and the host thread that runs them in order.
+//! An open node's queue of batches, and the host thread that runs them in order.
 
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::io;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, Weak};
 use std::time::Duration;
 
 use cruller_gen::simulator::Fault;
@@ -13,13 +13,14 @@ use cruller_gen::simulator::Fault;
 use super::clock::Clock;
 use super::dispatch::Dispatcher;
 use super::fetch::Commands;
+use super::request::Request;
 use super::reset::{Client, SharedStanding};
 use super::streamer::Streamer;
 use super::trace::Trace;
-use super::{Memory, RenderState, SyncFile};
+use super::{Fence, Memory, RenderState, SyncFile};
 use crate::config::{Config, count};
 use crate::error::{Error, Result, notify, stop, without_unwinding};
-use crate::rules::Audit;
+use crate::rules::{Audit, Place, Ticket};
 
 /// Whether a reset has failed. That stops all of a process's open nodes.
 static IS_WEDGED: AtomicBool = AtomicBool::new(false);
@@ -29,18 +30,17 @@ pub struct Batch {
     pub memory: Memory,
     pub state: Arc<Mutex<RenderState>>,
     pub standing: SharedStanding,
-    pub sync_file: Option<SyncFile>,
+    /// It starts only when this has signalled.
+    pub after: Fence,
 }
-
-/// A batch's place in the queue. The default is that of no batch, and is always done.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub struct Ticket(u64);
 
 #[derive(Default)]
 struct Queue {
-    batches: VecDeque<Batch>,
-    submitted: Ticket,
+    batches: VecDeque<(Batch, Arc<Request>)>,
+    submitted: Place,
     done: Ticket,
+    /// Each awaits a batch that has yet to end.
+    sync_files: Vec<(Ticket, Weak<SyncFile>)>,
     /// The process that has the thread. A forked child must start its own.
     runner: Option<u32>,
     /// In strict mode, the memory of the last batch, until the CPU is told that it is done.
@@ -55,8 +55,8 @@ impl Queue {
         }
     }
 
-    /// Whether a batch is done, as the CPU is about to be told.
-    fn tell(&mut self, ticket: Ticket) -> bool {
+    /// Whether a batch is done. If so, the CPU or another queue may now use its memory.
+    fn release(&mut self, ticket: Ticket) -> bool {
         if ticket == self.done {
             self.settle(true);
         }
@@ -73,7 +73,14 @@ struct Shared {
     on_done: Condvar,
 }
 
+#[derive(Clone)]
 pub struct Engine(Arc<Shared>);
+
+impl PartialEq for Engine {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 impl Engine {
     pub fn new(config: Config) -> Self {
@@ -94,7 +101,7 @@ impl Engine {
         may_run(context)
     }
 
-    pub fn submit(&self, batch: Batch) -> io::Result<Ticket> {
+    pub fn submit(&self, batch: Batch) -> io::Result<Fence> {
         let mut queue = self.0.queue.lock().unwrap();
         queue.settle(true);
         let process = Some(std::process::id());
@@ -104,28 +111,36 @@ impl Engine {
             thread.spawn(move || without_unwinding(|| shared.run()))?;
             queue.runner = process;
         }
-        let is_idle = queue.done == queue.submitted;
-        or_stop(batch.memory.audit(|audit| audit.start_watching(&batch.memory, is_idle)));
+        let is_idle = queue.done == queue.submitted.ticket && batch.after.status() != 0;
+        let awaited = batch.after.requests().map(|request| &request.place);
+        queue.submitted = queue.submitted.next(awaited, self.0.config.strict);
+        let (memory, place) = (&batch.memory, &queue.submitted);
+        or_stop(memory.audit(|audit| audit.start_watching(memory, place, is_idle)));
         self.0.clock.follow_the_host();
-        queue.batches.push_back(batch);
-        queue.submitted.0 += 1;
-        let ticket = queue.submitted;
+        let request = Arc::new(Request::new(self.clone(), place.clone()));
+        queue.batches.push_back((batch, request.clone()));
         // A thread that wakes to a held lock costs two more switches.
         drop(queue);
         self.0.on_submit.notify_one();
-        Ok(ticket)
+        Ok(request.into())
     }
 
-    pub fn is_done(&self, ticket: Ticket) -> bool {
-        self.0.queue.lock().unwrap().tell(ticket)
+    /// The CPU's wait.
+    pub(super) fn wait(&self, request: &Request, timeout: Duration) -> bool {
+        let is_done = self.0.wait(request.ticket(), timeout);
+        if is_done {
+            request.place.tell_the_cpu();
+        }
+        is_done
     }
 
-    /// Returns whether the batch was done in time. One that hung is done once it has been reset.
-    pub fn wait(&self, ticket: Ticket, timeout: Option<Duration>) -> bool {
-        let queue = self.0.queue.lock().unwrap();
-        let timeout = timeout.unwrap_or(Duration::MAX);
-        let waited = self.0.on_done.wait_timeout_while(queue, timeout, |queue| queue.done < ticket);
-        waited.unwrap().0.tell(ticket)
+    /// Has the sync file updated when the batch ends, unless it has ended already.
+    pub(super) fn notify(&self, request: &Request, sync_file: &Arc<SyncFile>) {
+        let mut queue = self.0.queue.lock().unwrap();
+        if !queue.release(request.ticket()) {
+            queue.sync_files.retain(|(_, other)| other.strong_count() != 0);
+            queue.sync_files.push((request.ticket(), Arc::downgrade(sync_file)));
+        }
     }
 }
 
@@ -140,6 +155,12 @@ fn or_stop(outcome: Result<()>) {
 }
 
 impl Shared {
+    fn wait(&self, ticket: Ticket, timeout: Duration) -> bool {
+        let queue = self.queue.lock().unwrap();
+        let waited = self.on_done.wait_timeout_while(queue, timeout, |queue| queue.done < ticket);
+        waited.unwrap().0.release(ticket)
+    }
+
     fn run(&self) {
         leave_the_application_behind();
         let mut dispatcher = Dispatcher::new(&self.config, &self.clock);
@@ -147,7 +168,10 @@ impl Shared {
         loop {
             let queue = self.queue.lock().unwrap();
             let queue = self.on_submit.wait_while(queue, |queue| queue.batches.is_empty());
-            let batch = queue.unwrap().batches.pop_front().expect("the queue is not empty");
+            let (batch, request) = queue.unwrap().batches.pop_front().expect("it is not empty");
+            for other in batch.after.requests().filter(|other| other.engine != request.engine) {
+                other.engine.0.wait(other.ticket(), Duration::MAX);
+            }
             let errno = match self.execute(&batch, &mut dispatcher, trace.as_mut()) {
                 Ok(errno) => errno,
                 Err(error) if error.is_hang() => {
@@ -156,7 +180,7 @@ impl Shared {
                 }
                 Err(error) => stop(&error),
             };
-            self.retire(batch, errno);
+            self.retire(batch, &request, errno);
         }
     }
 
@@ -209,11 +233,11 @@ impl Shared {
         notify(format_args!("{hang}; the engine is reset, and the context {fate}"));
     }
 
-    fn retire(&self, Batch { memory, sync_file, .. }: Batch, errno: Option<c_int>) {
+    fn retire(&self, Batch { memory, .. }: Batch, request: &Request, errno: Option<c_int>) {
         let mut queue = self.queue.lock().unwrap();
         if self.config.strict {
             memory.tell_audit(|audit| {
-                for later in &queue.batches {
+                for (later, _) in &queue.batches {
                     later.memory.tell_audit(|later| later.follow(audit));
                 }
             });
@@ -223,12 +247,16 @@ impl Shared {
                 queue.settle(false);
             }
         }
-        if let Some(sync_file) = sync_file {
-            // The CPU may poll for it unseen.
+        let awaiting = queue.sync_files.extract_if(.., |(ticket, _)| *ticket == request.ticket());
+        let sync_files: Vec<_> =
+            awaiting.filter_map(|(_, sync_file)| sync_file.upgrade()).collect();
+        if !sync_files.is_empty() {
+            // The CPU may wait for one unseen.
             queue.settle(true);
-            sync_file.signal(errno);
         }
-        queue.done.0 += 1;
+        request.end(errno);
+        sync_files.iter().for_each(|sync_file| sync_file.update());
+        queue.done = request.ticket();
         drop(queue);
         self.on_done.notify_all();
     }

@@ -9,6 +9,7 @@ mod group;
 mod kernels;
 mod memory;
 mod registers;
+mod request;
 mod reset;
 mod schedule;
 mod setup;
@@ -19,8 +20,9 @@ mod sync_file;
 mod thread_id;
 mod trace;
 
-pub use engine::{Batch, Engine, Ticket};
+pub use engine::{Batch, Engine};
 pub use memory::{Binding, Memory};
+pub use request::Fence;
 pub use reset::SharedStanding;
 pub use shared::{Cache, Touch};
 pub use state::RenderState;

@@ -1,40 +1,47 @@
 //! Mappings through the aperture, in which a tiled object looks linear.
 //!
 //! Page tables cannot do that, so the view is a copy. It and the object are brought into step
-//! whenever the object is submitted, waited for or moved to a CPU domain.
+//! whenever the object is submitted, waited for, moved to a CPU domain or shared.
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::Object;
-use super::tiling::Fence;
+use super::tiling::FenceRegister;
 
 /// Tiling keeps runs of this many bytes together.
 type Run = [u8; 16];
 
+#[derive(Default)]
 pub(super) struct Aperture {
-    pub view: Arc<Object>,
+    pub fence: FenceRegister,
+    pub view: Option<Arc<Object>>,
     /// The view as it was last left, which shows what the CPU has written since.
-    seen: Mutex<Vec<Run>>,
+    seen: Vec<Run>,
 }
 
 impl Aperture {
-    pub fn new(bytes: u64) -> io::Result<Self> {
-        let seen = vec![Run::default(); bytes as usize / size_of::<Run>()];
-        Ok(Self { view: Arc::new(Object::allocate(bytes)?), seen: Mutex::new(seen) })
+    pub fn open(&mut self, object: &Object) -> io::Result<()> {
+        if self.view.is_none() {
+            self.view = Some(Arc::new(Object::allocate(object.bytes())?));
+            self.seen = vec![Run::default(); object.bytes() as usize / size_of::<Run>()];
+        }
+        self.refresh(object);
+        Ok(())
     }
 
-    pub fn refresh(&self, object: &Object, fence: Fence) {
+    pub fn refresh(&mut self, object: &Object) {
+        let Self { fence, view: Some(view), seen } = self else { return };
         let pitch = fence.pitch() as usize;
         let columns: Vec<_> =
             (0..pitch).step_by(size_of::<Run>()).map(|x| (x, fence.locate(x, 0))).collect();
-        for (y, seen) in self.seen.lock().unwrap().chunks_mut(columns.len()).enumerate() {
+        for (y, seen) in seen.chunks_mut(columns.len()).enumerate() {
             let row = fence.locate(0, y);
             for (seen, &(x, column)) in seen.iter_mut().zip(&columns) {
                 if ((row + column) as u64) < object.bytes() {
                     // SAFETY: both offsets start whole runs within live objects of the same size.
                     unsafe {
-                        let view = self.view.host().add(y * pitch + x);
+                        let view = view.host().add(y * pitch + x);
                         merge(view.cast(), object.host().add(row + column).cast(), seen);
                     }
                 }

@@ -1,24 +1,25 @@
 //! Submitting a batch (`i915_gem_execbuffer.c`).
 
 use std::ops::Range;
-use std::os::fd::IntoRawFd;
+use std::sync::{Arc, Mutex};
 
 use cruller_gen::chip::{AddressSpace, Generation};
+use cruller_gen::fork::PerProcess;
 use cruller_gen::i915::*;
 use libc::EINVAL;
 
-use super::gem::Handle;
-use super::{File, Reply, require, sync, unsupported, user};
+use super::descriptors::{self, Blank};
+use super::gem::{Handle, change_domain};
+use super::{File, Object, Reply, require, sync, unsupported, user};
 use crate::gpu::fetch::Commands;
-use crate::gpu::{Batch, Binding, Memory, SyncFile};
-use crate::rules::Move;
+use crate::gpu::{Batch, Binding, Fence, Memory};
+use crate::rules::{Move, note_polled_signals};
 
 const ILLEGAL_FLAGS: u64 = !(I915_EXEC_USE_EXTENSIONS as u64 * 2 - 1)
     | (I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER) as u64;
 
-const UNSIMULATED_FLAGS: [(u32, &str); 4] = [
+const UNSIMULATED_FLAGS: [(u32, &str); 3] = [
     (I915_EXEC_GEN7_SOL_RESET, "I915_EXEC_GEN7_SOL_RESET"),
-    (I915_EXEC_FENCE_IN, "I915_EXEC_FENCE_IN"),
     (I915_EXEC_FENCE_SUBMIT, "I915_EXEC_FENCE_SUBMIT"),
     (I915_EXEC_USE_EXTENSIONS, "I915_EXEC_USE_EXTENSIONS"),
 ];
@@ -26,7 +27,7 @@ const UNSIMULATED_FLAGS: [(u32, &str); 4] = [
 /// An entry of the object list, checked.
 pub(super) struct Listed {
     pub entry: drm_i915_gem_exec_object2,
-    pub handle: Handle,
+    pub object: Arc<Object>,
     pub address: u64,
     /// With any padding.
     pub bytes: u64,
@@ -77,7 +78,7 @@ impl File {
         require(padded.unwrap_or(0).is_multiple_of(PAGE_BYTES), EINVAL)?;
         Ok(Listed {
             entry,
-            handle: handle.clone(),
+            object: handle.object.clone(),
             address: plain_address(entry.offset),
             bytes: handle.object.bytes().max(padded.unwrap_or(0)),
             written: has(EXEC_OBJECT_WRITE),
@@ -94,7 +95,10 @@ impl File {
         require(self.engine.takes_work_from(&context.standing), libc::EIO)?;
         let render_state = self.select_engine(&context.engines, flags)?;
 
-        let fences = sync::fences_to_signal(&mut state.sync_objects, args)?;
+        let (mut after, to_signal) = sync::fence_array(&mut state.sync_objects, args)?;
+        if flags & I915_EXEC_FENCE_IN != 0 {
+            after.add(&descriptors::fence(args.rsvd2 as i32)?);
+        }
         // SAFETY: the ioctl's contract.
         let entries: Vec<drm_i915_gem_exec_object2> =
             unsafe { user::read_array(args.buffers_ptr, args.buffer_count) }?;
@@ -108,19 +112,22 @@ impl File {
         let batch = if flags & I915_EXEC_BATCH_FIRST != 0 { 0 } else { list.len() - 1 };
         let (offset, length) = (args.batch_start_offset, args.batch_len);
         let end = u64::from(offset) + u64::from(length.max(1));
-        require(!list[batch].written && end <= list[batch].handle.object.bytes(), EINVAL)?;
+        require(!list[batch].written && end <= list[batch].object.bytes(), EINVAL)?;
 
         let mut vm = context.vm.lock().unwrap();
         self.place(&mut vm, &mut list)?;
-        list.iter().for_each(|listed| listed.handle.refresh_aperture());
+        list.iter().for_each(|listed| listed.object.refresh_aperture());
         self.relocate(args, &mut list)?;
         let commands = Commands {
             start: list[batch].address + u64::from(offset),
-            copy: self.parse(&list[batch].handle.object, offset, length)?,
+            copy: self.parse(&list[batch].object, offset, length)?,
         };
 
-        for Listed { handle, written, .. } in &list {
-            self.change_domain(&handle.object, Move::Away { writes: *written }, "GEM_EXECBUFFER2")?;
+        if self.config.strict {
+            note_polled_signals()?;
+        }
+        for &Listed { ref object, written: writes, .. } in &list {
+            change_domain(&self.config, object, Move::Away { writes }, "GEM_EXECBUFFER2")?;
         }
         list.sort_unstable_by_key(|listed| listed.address);
         let bindings = vm.bindings().map(|(address, object)| Binding {
@@ -130,24 +137,29 @@ impl File {
         });
         let memory = Memory::new(bindings.collect(), self.config.strict);
         let standing = context.standing.clone();
-        let (sync_file, descriptor) =
-            (flags & I915_EXEC_FENCE_OUT != 0).then(SyncFile::new).transpose()?.unzip();
-        let batch = Batch { commands, memory, state: render_state, standing, sync_file };
-        let ticket = self.engine.submit(batch)?;
-        if let Some(descriptor) = descriptor {
-            args.rsvd2 = args.rsvd2 & 0xffff_ffff | (descriptor.into_raw_fd() as u64) << 32;
+        let sync_file = (flags & I915_EXEC_FENCE_OUT != 0).then(Blank::new).transpose()?;
+        let batch = Batch { commands, memory, state: render_state, standing, after };
+        let fence = self.submit(batch, &list)?;
+        for handle in to_signal {
+            *state.sync_objects.get(handle)? = Some(fence.clone());
         }
-
-        for listed in list {
-            let handle = state.objects.get(listed.entry.handle)?;
-            handle.last_use = ticket;
-            if listed.written {
-                handle.last_write = ticket;
-            }
-        }
-        for fence in fences {
-            *state.sync_objects.get(fence)? = Some(ticket);
+        if let Some(blank) = sync_file {
+            args.rsvd2 = args.rsvd2 & 0xffff_ffff | (blank.into_sync_file(fence) as u64) << 32;
         }
         Ok(())
+    }
+
+    /// The batch awaits its objects' implicit fences, and becomes one of them. It does that even
+    /// where it waits for nothing (`eb_move_to_gpu`).
+    fn submit(&self, mut batch: Batch, list: &[Listed]) -> Reply<Fence> {
+        /// It stands for the locks of all reservations.
+        static RESERVING: PerProcess<Mutex<()>> = PerProcess::new();
+        let _held = RESERVING.get().lock().unwrap();
+        for listed in list.iter().filter(|listed| !listed.has(EXEC_OBJECT_ASYNC)) {
+            batch.after.add(&listed.object.reservation.before(listed.written));
+        }
+        let fence = self.engine.submit(batch)?;
+        list.iter().for_each(|listed| listed.object.reservation.add(&fence, listed.written));
+        Ok(fence)
     }
 }

@@ -36,17 +36,22 @@ const INFALLIBLE: [u8; 5] = [
     GEM_BUSY.number(),
 ];
 
-/// Comes before each ioctl.
+/// Comes before each ioctl that a signal can interrupt.
+pub(super) fn interrupt(config: &Config) -> Reply {
+    thread_local!(static IS_RETRY: Cell<bool> = const { Cell::new(false) });
+    require(!config.faults.contains(&Fault::Interrupt) || IS_RETRY.replace(!IS_RETRY.get()), EINTR)
+}
+
+/// Comes before each ioctl on the node.
 ///
 /// # Safety
 /// As for [`super::File::ioctl`].
 pub(super) unsafe fn before(config: &Config, request: u32, argument: u64) -> Reply {
     static IOCTLS: AtomicU32 = AtomicU32::new(0);
     static ALLOCATIONS: AtomicU32 = AtomicU32::new(0);
-    thread_local!(static IS_RETRY: Cell<bool> = const { Cell::new(false) });
     let number = request as u8;
-    if config.faults.contains(&Fault::Interrupt) && INTERRUPTIBLE.contains(&number) {
-        require(IS_RETRY.replace(!IS_RETRY.get()), EINTR)?;
+    if INTERRUPTIBLE.contains(&number) {
+        interrupt(config)?;
     }
     if !INFALLIBLE.contains(&number) {
         require(!config.injects(Fault::Ioctl(count(&IOCTLS))), ENOMEM)?;

@@ -2,6 +2,8 @@
 
 mod aperture;
 mod context;
+pub mod descriptors;
+mod dma_buf;
 mod engines;
 mod execbuffer;
 mod gem;
@@ -9,8 +11,11 @@ mod inject;
 mod mappings;
 mod object;
 mod parser;
+mod poll;
+mod prime;
 mod query;
 mod relocation;
+mod reservation;
 mod sync;
 mod tiling;
 mod user;
@@ -21,15 +26,18 @@ use std::io;
 use std::sync::{Mutex, MutexGuard};
 
 use cruller_gen::i915::{DRM_COMMAND_BASE, ioctl};
+use rustc_hash::FxHashMap;
 
-pub use mappings::before_unmapping;
+pub use dma_buf::DmaBuf;
+pub use mappings::{MapCall, before_unmapping};
 pub use object::{Object, memory_file};
+pub use poll::{poll, polls_a_fence};
 pub use query::REVISION;
 pub use sync::sync_file_ioctl;
 
 use crate::config::Config;
 use crate::error::Error;
-use crate::gpu::{Engine, Ticket};
+use crate::gpu::{Engine, Fence};
 
 /// Those for bus ids, authentication, versions, global names and client options (`drm_ioctl_permit`).
 const NOT_FOR_RENDER_NODES: [u32; 8] = [0x01, 0x02, 0x05, 0x07, 0x0a, 0x0b, 0x0d, 0x11];
@@ -101,12 +109,14 @@ impl<T> Handles<T> {
 
 struct State {
     objects: Handles<gem::Handle>,
+    /// Those that were exported or imported, by their objects' identities.
+    shared_handles: FxHashMap<usize, u32>,
     /// Where the next object's mmap offset lies.
     next_map_offset: u64,
     contexts: Handles<context::Context>,
     vms: Handles<vm::SharedVm>,
-    /// The last batch that each sync object was given, if any.
-    sync_objects: Handles<Option<Ticket>>,
+    /// The last fence that each sync object was given, if any.
+    sync_objects: Handles<Option<Fence>>,
 }
 
 /// One open render node.
@@ -121,6 +131,7 @@ impl File {
     pub fn new(config: Config) -> Self {
         let state = State {
             objects: Handles::new(None),
+            shared_handles: FxHashMap::default(),
             next_map_offset: 1 << 32,
             contexts: Handles::new(Some(context::Context::new())),
             vms: Handles::new(None),
@@ -172,6 +183,10 @@ impl File {
             SYNCOBJ_WAIT => wait_for_sync_objects,
             SYNCOBJ_RESET => reset_sync_objects,
             SYNCOBJ_SIGNAL => signal_sync_objects,
+            SYNCOBJ_HANDLE_TO_FD => export_sync_object,
+            SYNCOBJ_FD_TO_HANDLE => import_sync_object,
+            PRIME_HANDLE_TO_FD => export,
+            PRIME_FD_TO_HANDLE => import,
             GET_CAP => capability,
             GEM_CONTEXT_CREATE_EXT => create_context,
             GEM_CONTEXT_DESTROY => destroy_context,

@@ -1,16 +1,20 @@
-//! The memory behind a GEM object.
+//! A GEM object: its memory, and what else every open node that has it shares.
 
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use cruller_gen::i915::PAGE_BYTES;
 use memmap2::MmapRaw;
 
+use super::aperture::Aperture;
 use super::mappings;
-use crate::rules::Views;
+use super::prime::Export;
+use super::reservation::Reservation;
+use crate::rules::{History, Views};
 
 pub fn memory_file(close_on_exec: bool) -> io::Result<File> {
     let flags = if close_on_exec { libc::MFD_CLOEXEC } else { 0 };
@@ -36,13 +40,22 @@ pub struct Object {
     pages: Pages,
     bytes: u64,
     coherent: AtomicBool,
-    /// Followed only in strict mode.
+    pub(super) aperture: Mutex<Aperture>,
+    pub(super) reservation: Reservation,
+    pub(super) export: Mutex<Option<Export>>,
+    /// These two are followed only in strict mode.
     pub views: Views,
+    pub history: History,
+}
+
+pub(super) fn identity(object: &Arc<Object>) -> usize {
+    Arc::as_ptr(object).addr()
 }
 
 impl Object {
     fn new(pages: Pages, bytes: u64) -> Self {
-        Self { pages, bytes, coherent: true.into(), views: Views::default() }
+        let (aperture, reservation, export, views, history) = Default::default();
+        Self { pages, bytes, coherent: true.into(), aperture, reservation, export, views, history }
     }
 
     pub(super) fn allocate(bytes: u64) -> io::Result<Self> {
@@ -74,6 +87,16 @@ impl Object {
 
     pub(super) fn set_coherent(&self, coherent: bool) {
         self.coherent.store(coherent, Relaxed);
+    }
+
+    pub(super) fn refresh_aperture(&self) {
+        self.aperture.lock().unwrap().refresh(self);
+    }
+
+    /// Waits until the CPU may read the object, or write it.
+    pub(super) fn await_access(&self, writes: bool) {
+        self.reservation.before(writes).wait();
+        self.refresh_aperture();
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -101,6 +101,7 @@ impl File {
             I915_PARAM_HAS_GEM
             | I915_PARAM_HAS_RELAXED_FENCING
             | I915_PARAM_HAS_RELAXED_DELTA
+            | I915_PARAM_HAS_EXEC_FENCE
             | I915_PARAM_HAS_EXEC_FENCE_ARRAY
             | I915_PARAM_MMAP_VERSION
             | I915_PARAM_HAS_EXECBUF2
@@ -147,11 +148,12 @@ impl File {
         unsafe { user::write(args.value as u64, 0, value) }
     }
 
-    /// Sharing objects and timelines are not simulated, so they are not offered.
+    /// Timelines are not simulated, so they are not offered.
     pub(super) fn capability(&self, args: &mut drm_get_cap) -> Reply {
         args.value = match u32::try_from(args.capability).unwrap_or(0) {
             DRM_CAP_SYNCOBJ | DRM_CAP_TIMESTAMP_MONOTONIC => 1,
-            DRM_CAP_PRIME | DRM_CAP_SYNCOBJ_TIMELINE => 0,
+            DRM_CAP_PRIME => (DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT).into(),
+            DRM_CAP_SYNCOBJ_TIMELINE => 0,
             _ => return Err(Refusal::Errno(EINVAL)),
         };
         Ok(())

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::execbuffer::Listed;
 use super::vm::Vm;
 use super::{File, Refusal, Reply, require, user};
+use crate::gpu::Fence;
 
 /// The kernel keeps batches above this, for the sake of relocations with negative deltas.
 const LOWEST_CHOSEN: u64 = 256 << 10;
@@ -33,6 +34,11 @@ impl File {
         })
     }
 
+    /// Another open node's use does not hold an object in place, since it has its own address spaces.
+    fn last_use(&self, listed: &Listed) -> Fence {
+        listed.object.reservation.before(true).on(&self.engine)
+    }
+
     /// Sets each entry's address, and binds its object there.
     ///
     /// The kernel may move any object that is neither pinned nor busy. In strict mode it always does.
@@ -50,8 +56,8 @@ impl File {
 
         let mut homeless = Vec::new();
         for listed in list.iter_mut().filter(|listed| !listed.has(EXEC_OBJECT_PINNED)) {
-            let moves = self.config.strict && self.engine.is_done(listed.handle.last_use);
-            let old = vm.address(&listed.handle.object).filter(|_| !moves);
+            let moves = self.config.strict && self.last_use(listed).is_signalled();
+            let old = vm.address(&listed.object).filter(|_| !moves);
             listed.address = old.unwrap_or(0);
             let range = listed.range();
             if old.is_some()
@@ -65,19 +71,19 @@ impl File {
             }
         }
         for listed in homeless {
-            self.engine.wait(listed.handle.last_use, None);
+            self.last_use(listed).wait();
             let limits = LOWEST_CHOSEN..self.limits(listed).end;
             let room = vm.find_room(listed.bytes, listed.alignment(), limits, &taken);
             listed.address = room.ok_or(Refusal::Errno(ENOSPC))?;
             taken.push(listed.range());
         }
 
-        for Listed { handle, address, .. } in list {
-            if vm.address(&handle.object) != Some(*address) {
-                require(handle.object.can_pin(), EFAULT)?;
-                vm.bind(&handle.object, *address);
-            } else if handle.object.is_userptr() {
-                require(handle.object.is_mapped(), EFAULT)?;
+        for Listed { object, address, .. } in list {
+            if vm.address(object) != Some(*address) {
+                require(object.can_pin(), EFAULT)?;
+                vm.bind(object, *address);
+            } else if object.is_userptr() {
+                require(object.is_mapped(), EFAULT)?;
             }
         }
         Ok(())
@@ -127,11 +133,11 @@ impl File {
     }
 
     fn patch(&self, holder: &Listed, offset: u64, value: u64) -> Reply {
-        let object = &holder.handle.object;
+        let object = &holder.object;
         let bytes = if self.config.generation() >= Generation::Gen8 { 8 } else { 4 };
         require(offset <= object.bytes() - bytes && offset.is_multiple_of(4), EINVAL)?;
         require(!object.is_read_only(), EFAULT)?;
-        self.engine.wait(holder.handle.last_use, None);
+        object.reservation.before(true).wait();
         let value = value.to_le_bytes();
         // SAFETY: the bytes are within a live, writable object.
         unsafe { object.host().add(offset as usize).copy_from(value.as_ptr(), bytes as usize) };

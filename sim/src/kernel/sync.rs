@@ -5,51 +5,71 @@ use std::time::{Duration, Instant};
 use cruller_gen::i915::*;
 use libc::{EINVAL, ETIME};
 
+use super::descriptors::{self, Blank};
 use super::{File, Handles, Refusal, Reply, require, unsupported, user};
-use crate::gpu::{SyncFile, Ticket};
+use crate::gpu::Fence;
 
-/// How often a wait looks for a batch that another thread has yet to submit.
+/// How often a wait looks for a batch that another thread has yet to submit, or at other queues.
 const POLL: Duration = Duration::from_micros(200);
 
 /// A hint for the clock's governor, which older headers lack.
 const WAIT_DEADLINE: u32 = 1 << 3;
 
-/// The fences of an execbuffer, checked. Batches run in order, so waiting for one takes no work.
-pub(super) fn fences_to_signal(
-    sync_objects: &mut Handles<Option<Ticket>>,
+/// What an execbuffer's array has it wait for, and the sync objects that are to get its fence.
+pub(super) fn fence_array(
+    sync_objects: &mut Handles<Option<Fence>>,
     args: &drm_i915_gem_execbuffer2,
-) -> Reply<Vec<u32>> {
+) -> Reply<(Fence, Vec<u32>)> {
     // SAFETY: the ioctl's contract. Without the flag for fences, the count was checked to be 0.
-    let fences: Vec<drm_i915_gem_exec_fence> =
+    let entries: Vec<drm_i915_gem_exec_fence> =
         unsafe { user::read_array(args.cliprects_ptr, args.num_cliprects) }?;
-    for fence in &fences {
-        require(fence.flags & !(I915_EXEC_FENCE_WAIT | I915_EXEC_FENCE_SIGNAL) == 0, EINVAL)?;
-        let is_submitted = sync_objects.get(fence.handle)?.is_some();
-        require(is_submitted || fence.flags & I915_EXEC_FENCE_WAIT == 0, EINVAL)?;
+    let mut awaited = Fence::default();
+    for entry in &entries {
+        require(entry.flags & !(I915_EXEC_FENCE_WAIT | I915_EXEC_FENCE_SIGNAL) == 0, EINVAL)?;
+        let fence = sync_objects.get(entry.handle)?;
+        if entry.flags & I915_EXEC_FENCE_WAIT != 0 {
+            awaited.add(fence.as_ref().ok_or(Refusal::Errno(EINVAL))?);
+        }
     }
-    let signalled = fences.iter().filter(|fence| fence.flags & I915_EXEC_FENCE_SIGNAL != 0);
-    Ok(signalled.map(|fence| fence.handle).collect())
+    let signalled = entries.iter().filter(|entry| entry.flags & I915_EXEC_FENCE_SIGNAL != 0);
+    Ok((awaited, signalled.map(|entry| entry.handle).collect()))
 }
 
-/// Gives `None` if the descriptor is no sync file of ours.
-///
 /// # Safety
 /// As for [`File::ioctl`].
-pub unsafe fn sync_file_ioctl(descriptor: i32, request: u32, argument: u64) -> Option<Reply> {
-    let status = SyncFile::status(descriptor)?;
-    if request != ioctl::SYNC_FILE_INFO.request as u32 {
-        return Some(unsupported(format!("sync file ioctl {:#04x}", request as u8)));
-    }
+pub unsafe fn sync_file_ioctl(fence: &Fence, request: u32, argument: u64) -> Reply {
     let describe = |info: &mut sync_file_info| {
         require(info.flags == 0 && info.pad == 0, EINVAL)?;
         if info.num_fences != 0 {
             return unsupported("listing a sync file's fences");
         }
-        (info.status, info.num_fences) = (status, 1);
+        info.status = if fence.is_signalled() { fence.status() } else { 0 };
+        info.num_fences = fence.requests().len().max(1) as u32;
+        Ok(())
+    };
+    let merge = |args: &mut sync_merge_data| {
+        require(args.flags == 0 && args.pad == 0, EINVAL)?;
+        // The error differs here (`sync_file_ioctl_merge`).
+        let mut both = descriptors::fence(args.fd2).map_err(|refusal| match refusal {
+            Refusal::Errno(_) => Refusal::Errno(libc::ENOENT),
+            stop => stop,
+        })?;
+        both.add(fence);
+        args.fence = Blank::new()?.into_sync_file(both);
         Ok(())
     };
     // SAFETY: the caller's contract.
-    Some(unsafe { user::call(ioctl::SYNC_FILE_INFO, request, argument, describe) })
+    unsafe {
+        if u64::from(request) == ioctl::SYNC_FILE_INFO.request {
+            user::call(ioctl::SYNC_FILE_INFO, request, argument, describe)
+        } else if u64::from(request) == ioctl::SYNC_FILE_MERGE.request {
+            user::call(ioctl::SYNC_FILE_MERGE, request, argument, merge)
+        } else if (request >> 8) as u8 == SYNC_IOC_MAGIC {
+            unsupported(format!("sync file ioctl {:#04x}", request as u8))
+        } else {
+            Err(Refusal::Errno(libc::ENOTTY))
+        }
+    }
 }
 
 /// The time left until a reading of the monotonic clock.
@@ -61,10 +81,16 @@ fn until(nanoseconds: i64) -> Duration {
         .saturating_sub(Duration::new(now.tv_sec as u64, now.tv_nsec as u32))
 }
 
+/// Without its one flag, the descriptor would stand for the sync object and not for its fence.
+fn require_sync_file(args: &drm_syncobj_handle, flag: u32) -> Reply {
+    require(args.pad == 0 && args.flags & !flag == 0, EINVAL)?;
+    if args.flags == 0 { unsupported("sharing a sync object") } else { Ok(()) }
+}
+
 impl File {
     pub(super) fn create_sync_object(&self, args: &mut drm_syncobj_create) -> Reply {
         require(args.flags & !DRM_SYNCOBJ_CREATE_SIGNALED == 0, EINVAL)?;
-        args.handle = self.state().sync_objects.insert((args.flags != 0).then(Ticket::default));
+        args.handle = self.state().sync_objects.insert((args.flags != 0).then(Fence::default));
         Ok(())
     }
 
@@ -73,21 +99,35 @@ impl File {
         self.state().sync_objects.remove(args.handle).map(drop).map_err(|_| Refusal::Errno(EINVAL))
     }
 
+    pub(super) fn export_sync_object(&self, args: &mut drm_syncobj_handle) -> Reply {
+        require_sync_file(args, DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE)?;
+        let fence = self.state().sync_objects.get(args.handle)?.clone();
+        args.fd = Blank::new()?.into_sync_file(fence.ok_or(Refusal::Errno(EINVAL))?);
+        Ok(())
+    }
+
+    pub(super) fn import_sync_object(&self, args: &mut drm_syncobj_handle) -> Reply {
+        require_sync_file(args, DRM_SYNCOBJ_FD_TO_HANDLE_FLAGS_IMPORT_SYNC_FILE)?;
+        let fence = descriptors::fence(args.fd)?;
+        *self.state().sync_objects.get(args.handle)? = Some(fence);
+        Ok(())
+    }
+
     pub(super) fn reset_sync_objects(&self, args: &mut drm_syncobj_array) -> Reply {
         self.set_sync_objects(args, None)
     }
 
     pub(super) fn signal_sync_objects(&self, args: &mut drm_syncobj_array) -> Reply {
-        self.set_sync_objects(args, Some(Ticket::default()))
+        self.set_sync_objects(args, Some(Fence::default()))
     }
 
-    fn set_sync_objects(&self, args: &drm_syncobj_array, ticket: Option<Ticket>) -> Reply {
+    fn set_sync_objects(&self, args: &drm_syncobj_array, fence: Option<Fence>) -> Reply {
         require(args.pad == 0 && args.count_handles != 0, EINVAL)?;
         // SAFETY: the ioctl's contract.
         let handles: Vec<u32> = unsafe { user::read_array(args.handles, args.count_handles) }?;
         let objects = &mut self.state().sync_objects;
         handles.iter().try_for_each(|&handle| objects.get(handle).map(drop))?;
-        handles.iter().try_for_each(|&handle| objects.get(handle).map(|slot| *slot = ticket))
+        handles.iter().try_for_each(|&handle| objects.get(handle).map(|slot| *slot = fence.clone()))
     }
 
     pub(super) fn wait_for_sync_objects(&self, args: &mut drm_syncobj_wait) -> Reply {
@@ -102,28 +142,28 @@ impl File {
         // SAFETY: the ioctl's contract.
         let handles: Vec<u32> = unsafe { user::read_array(args.handles, args.count_handles) }?;
         let (start, allowed) = (Instant::now(), until(args.timeout_nsec));
-        let mut tickets = vec![None; handles.len()];
+        let mut fences = vec![None; handles.len()];
+        let is_signalled = |fence: &Option<Fence>| fence.as_ref().is_some_and(Fence::is_signalled);
         loop {
-            for (ticket, &handle) in tickets.iter_mut().zip(&handles) {
-                if ticket.is_none() {
-                    *ticket = *self.state().sync_objects.get(handle)?;
+            for (fence, &handle) in fences.iter_mut().zip(&handles) {
+                if fence.is_none() {
+                    *fence = self.state().sync_objects.get(handle)?.clone();
                 }
             }
-            let all_submitted = !tickets.contains(&None);
-            require(all_submitted || awaits_submits, EINVAL)?;
-            let left = allowed.saturating_sub(start.elapsed());
-            let patience = if all_submitted { left } else { left.min(POLL) };
-            let submitted = tickets.iter().flatten().copied();
-            let decisive = submitted.reduce(|a, b| if (a < b) == wants_all { b } else { a });
-            match decisive.filter(|_| all_submitted || !wants_all) {
-                Some(ticket) if self.engine.wait(ticket, Some(patience)) => break,
-                Some(_) => {}
-                None => std::thread::sleep(patience),
+            require(awaits_submits || fences.iter().all(Option::is_some), EINVAL)?;
+            let pending: Vec<_> = fences.iter().filter(|fence| !is_signalled(fence)).collect();
+            if pending.is_empty() || !wants_all && pending.len() < fences.len() {
+                break;
             }
+            let left = allowed.saturating_sub(start.elapsed());
             require(!left.is_zero(), ETIME)?;
+            let is_needed = wants_all || fences.len() == 1;
+            match pending[0] {
+                Some(fence) => _ = fence.wait_for(if is_needed { left } else { left.min(POLL) }),
+                None => std::thread::sleep(left.min(POLL)),
+            }
         }
-        let is_done = |ticket: &Option<Ticket>| ticket.is_some_and(|it| self.engine.is_done(it));
-        args.first_signaled = tickets.iter().position(is_done).unwrap_or(0) as u32;
+        args.first_signaled = fences.iter().position(is_signalled).unwrap_or(0) as u32;
         Ok(())
     }
 }

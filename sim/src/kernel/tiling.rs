@@ -10,12 +10,12 @@ use super::{File, Reply, require};
 const MAX_PITCH: u32 = 0x800 * 128;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Fence {
+pub(super) struct FenceRegister {
     mode: u32,
     pitch: u32,
 }
 
-impl Fence {
+impl FenceRegister {
     fn tiling(self) -> Tiling {
         match self.mode {
             I915_TILING_X => Tiling::X,
@@ -40,21 +40,22 @@ impl File {
         let mut state = self.state();
         let handle = state.objects.get(args.handle)?;
         require(!handle.object.is_userptr(), ENXIO)?;
-        let mut fence = Fence::default();
+        let mut fence = FenceRegister::default();
         if args.tiling_mode != I915_TILING_NONE {
-            fence = Fence { mode: args.tiling_mode, pitch: args.stride };
+            fence = FenceRegister { mode: args.tiling_mode, pitch: args.stride };
             require(fence.mode <= I915_TILING_Y && (1..=MAX_PITCH).contains(&fence.pitch), EINVAL)?;
             require(fence.pitch.is_multiple_of(fence.tiling().tile()[0]), EINVAL)?;
         }
-        handle.refresh_aperture();
-        handle.fence = fence;
-        handle.refresh_aperture();
+        let mut aperture = handle.object.aperture.lock().unwrap();
+        aperture.refresh(&handle.object);
+        aperture.fence = fence;
+        aperture.refresh(&handle.object);
         (args.stride, args.swizzle_mode) = (fence.pitch, I915_BIT_6_SWIZZLE_NONE);
         Ok(())
     }
 
     pub(super) fn get_tiling(&self, args: &mut drm_i915_gem_get_tiling) -> Reply {
-        args.tiling_mode = self.state().objects.get(args.handle)?.fence.mode;
+        args.tiling_mode = self.object(args.handle)?.aperture.lock().unwrap().fence.mode;
         args.swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
         args.phys_swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
         Ok(())

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::Object;
+use super::object::{Object, identity};
 
 pub type SharedVm = Arc<Mutex<Vm>>;
 
@@ -17,10 +17,6 @@ pub struct Vm {
     addresses: FxHashMap<usize, u64>,
     /// Where the search for room goes on, so that an address is not soon used again.
     cursor: u64,
-}
-
-fn identity(object: &Arc<Object>) -> usize {
-    Arc::as_ptr(object).addr()
 }
 
 impl Vm {

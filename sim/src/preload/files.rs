@@ -93,6 +93,12 @@ hook!([statx] (folder: c_int, path: *const c_char, flags: c_int, mask: c_uint, o
 });
 
 hook!([fstat, fstat64] (descriptor: c_int, out: *mut Stat) -> c_int {
+    if let Some(dma_buf) = node::dma_buf(descriptor) {
+        out.write(node::status(descriptor)?);
+        // It has no type (`dma_buf_getfile`).
+        ((*out).st_mode, (*out).st_size) = (0o600, dma_buf.object.bytes() as i64);
+        return Some(0);
+    }
     let minor = render_minor(&node::file(descriptor)?.config);
     out.write(node::status(descriptor)?);
     ((*out).st_mode, (*out).st_rdev) = (NODE_MODE, libc::makedev(DRM_MAJOR, minor));

@@ -34,6 +34,7 @@ macro_rules! hook {
     };
 }
 
+mod fences;
 mod files;
 mod folders;
 mod links;

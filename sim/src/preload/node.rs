@@ -5,13 +5,14 @@ use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
-use cruller_gen::i915::{DRM_IOCTL_BASE, SYNC_IOC_MAGIC};
+use cruller_gen::i915::{DMA_BUF_BASE, DRM_IOCTL_BASE, SYNC_IOC_MAGIC};
 use once_cell::race::OnceBox;
 
 use super::fail;
 use crate::config::Config;
 use crate::error::{Error, stop, without_unwinding};
-use crate::kernel::{self, File, Refusal, sync_file_ioctl};
+use crate::kernel::descriptors::{self, Described};
+use crate::kernel::{self, DmaBuf, File, MapCall, Refusal, sync_file_ioctl};
 
 type Inode = (libc::dev_t, libc::ino_t);
 
@@ -55,7 +56,14 @@ pub fn file(descriptor: c_int) -> Option<Arc<File>> {
     Some(newest.file.clone())
 }
 
-fn refuse<T>(refusal: Refusal, failure: T) -> T {
+pub fn dma_buf(descriptor: c_int) -> Option<DmaBuf> {
+    match descriptors::is_in_use().then(|| descriptors::find(descriptor))?? {
+        Ok(Described::DmaBuf(dma_buf)) => Some(dma_buf),
+        _ => None,
+    }
+}
+
+pub fn refuse<T>(refusal: Refusal, failure: T) -> T {
     match refusal {
         Refusal::Errno(errno) => fail(errno, failure),
         Refusal::Stop(error) => stop(&error),
@@ -65,7 +73,10 @@ fn refuse<T>(refusal: Refusal, failure: T) -> T {
 hook!([ioctl] (descriptor: c_int, request: c_ulong, argument: *mut c_void) -> c_int {
     let result = match (request >> 8) as u8 {
         DRM_IOCTL_BASE => file(descriptor)?.ioctl(request as u32, argument as u64),
-        SYNC_IOC_MAGIC => sync_file_ioctl(descriptor, request as u32, argument as u64)?,
+        SYNC_IOC_MAGIC | DMA_BUF_BASE => descriptors::find(descriptor)?.and_then(|it| match it {
+            Described::SyncFile(it) => sync_file_ioctl(&it.fence, request as u32, argument as u64),
+            Described::DmaBuf(it) => it.ioctl(request as u32, argument as u64),
+        }),
         _ => return None,
     };
     Some(result.map_or_else(|refusal| refuse(refusal, -1), |()| 0))
@@ -102,10 +113,13 @@ unsafe extern "C" fn mmap(
         if flags & libc::MAP_FIXED != 0 {
             before_unmapping(address, bytes);
         }
-        match (flags & libc::MAP_ANONYMOUS == 0).then(|| file(descriptor)).flatten() {
-            Some(file) => file
-                .map(address, bytes, protection, flags, offset as u64)
-                .unwrap_or_else(|refusal| refuse(refusal, libc::MAP_FAILED)),
+        let call = MapCall { address, bytes, protection, flags, offset: offset as u64 };
+        let map = || match file(descriptor) {
+            Some(file) => Some(file.map(call)),
+            None => Some(dma_buf(descriptor)?.map(call)),
+        };
+        match (flags & libc::MAP_ANONYMOUS == 0).then(map).flatten() {
+            Some(reply) => reply.unwrap_or_else(|refusal| refuse(refusal, libc::MAP_FAILED)),
             None => {
                 let [protection, flags, descriptor] =
                     [protection, flags, descriptor].map(i64::from);

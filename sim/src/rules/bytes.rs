@@ -77,6 +77,12 @@ impl ByteSet {
         Self(both.collect())
     }
 
+    /// What lies in some whole pages, counted from their start.
+    pub fn part(&self, start: u64, bytes: u64) -> Self {
+        let within = self.pages().filter(|(page, _)| (start..start + bytes).contains(page));
+        Self(within.map(|(page, mask)| (page - start, Box::new(*mask))).collect())
+    }
+
     pub fn first(&self) -> Option<u64> {
         let (page, mask) = self.pages().min_by_key(|&(page, _)| page)?;
         let line = mask.iter().position(|&line| line != 0)?;

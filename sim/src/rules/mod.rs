@@ -4,6 +4,8 @@
 mod bytes;
 mod caches;
 mod footprint;
+mod order;
+mod sharing;
 mod views;
 mod watch;
 
@@ -16,6 +18,8 @@ pub use self::bytes::ByteSet;
 use self::caches::Caches;
 use self::footprint::Footprint;
 pub use self::footprint::{Action, Path, Run};
+pub use self::order::{Place, Ticket, note_polled_signals};
+pub use self::sharing::History;
 use self::views::Pagemap;
 pub use self::views::{Move, Views};
 use self::watch::Watch;
@@ -25,6 +29,7 @@ use crate::gpu::{Memory, RenderState};
 /// Follows one batch. [`Memory`] tells it of each read and write that no thread makes.
 #[derive(Default)]
 pub struct Audit {
+    place: Option<Place>,
     caches: Caches,
     /// Absent after a semaphore, by which the CPU may hold work back while it uses the memory.
     watch: Option<Watch>,
@@ -36,7 +41,13 @@ pub struct Audit {
 
 impl Audit {
     /// Comes at submission.
-    pub fn start_watching(&mut self, memory: &Memory, gpu_is_idle: bool) -> Result<()> {
+    pub fn start_watching(
+        &mut self,
+        memory: &Memory,
+        place: &Place,
+        gpu_is_idle: bool,
+    ) -> Result<()> {
+        self.place = Some(place.clone());
         let watch = self.watch.insert(Watch::default());
         if gpu_is_idle {
             watch.copy_early(memory);
@@ -88,10 +99,18 @@ impl Audit {
     pub fn after(&mut self, memory: &Memory, address: u64) -> Result<()> {
         let Some(mut footprint) = self.walker.take() else { return Ok(()) };
         self.shares.drain().for_each(|(_, share)| footprint.absorb(share));
+        if let Some(place) = self.sharer() {
+            sharing::access(place, memory, &footprint)?;
+        }
         if let Some(watch) = &mut self.watch {
             watch.walk(memory, address, &footprint);
         }
         self.caches.access(&footprint)
+    }
+
+    /// The batch's place, if it may have to do with those of other open nodes.
+    fn sharer(&self) -> Option<&Place> {
+        self.place.as_ref().filter(|_| sharing::is_in_use())
     }
 
     /// Where this host thread puts what the running walker uses. Each has its own, so that they
@@ -104,6 +123,12 @@ impl Audit {
         if let Some(walker) = &mut self.walker {
             walker.set(Path::State, Action::Read).insert(address, bytes);
             return Ok(());
+        }
+        if let Some(place) = self.sharer()
+            && memory.binding(address).is_some_and(|it| it.object.history.has_started())
+        {
+            let footprint = Footprint::of(Path::Streamer, Action::Read, address, bytes);
+            sharing::access(place, memory, &footprint)?;
         }
         if let Some(watch) = &mut self.watch {
             watch.fetch(memory, address, bytes);
@@ -119,7 +144,12 @@ impl Audit {
         bytes: u64,
         store: impl FnOnce(),
     ) -> Result<()> {
-        self.caches.access(&Footprint::of(Path::Streamer, Action::Write, address, bytes))?;
+        let footprint = Footprint::of(Path::Streamer, Action::Write, address, bytes);
+        self.caches.access(&footprint)?;
+        if let Some((place, binding)) = self.sharer().zip(memory.binding(address)) {
+            sharing::access(place, memory, &footprint)?;
+            place.signal(&binding.object, address - binding.address);
+        }
         if let Some(watch) = &mut self.watch {
             watch.signal(memory, address)?;
         }

@@ -1,7 +1,7 @@
 //! The least driver that runs a kernel, with every part open to change.
 
 use std::fs::File;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 
 use cruller_gen::chip::Generation::{self, Gen9};
 use cruller_gen::command::*;
@@ -14,6 +14,7 @@ use memmap2::{MmapMut, MmapOptions};
 
 pub const GENERATION: Generation = Gen9;
 
+/// A render node, or any other descriptor that takes ioctls.
 pub struct Node(pub File);
 
 pub struct Object {
@@ -47,6 +48,22 @@ impl Node {
         Self(File::options().read(true).write(true).open("/dev/dri/renderD128").unwrap())
     }
 
+    /// Takes a descriptor that an ioctl has just made.
+    pub fn adopt(descriptor: i32) -> Self {
+        // SAFETY: nothing else owns it.
+        Self(unsafe { File::from_raw_fd(descriptor) })
+    }
+
+    pub fn export(&self, handle: u32, flags: u32) -> Result<Self, i32> {
+        let export = drm_prime_handle { handle, flags, fd: -1 };
+        Ok(Self::adopt(self.call(ioctl::PRIME_HANDLE_TO_FD, export)?.fd))
+    }
+
+    pub fn import(&self, descriptor: &impl AsRawFd) -> Result<u32, i32> {
+        let import = drm_prime_handle { fd: descriptor.as_raw_fd(), ..Default::default() };
+        Ok(self.call(ioctl::PRIME_FD_TO_HANDLE, import)?.handle)
+    }
+
     /// Gives the argument back, or `errno`.
     pub fn call<T>(&self, ioctl: Ioctl<T>, mut argument: T) -> Result<T, i32> {
         // SAFETY: the argument is of the request's type, and the tests' pointers are valid or null.
@@ -73,7 +90,10 @@ impl Node {
 
     pub fn create_mapped(&self, address: u64, size: u64, kind: u32) -> Object {
         let create = drm_i915_gem_create { size, ..Default::default() };
-        let handle = self.call(ioctl::GEM_CREATE, create).unwrap().handle;
+        self.map(self.call(ioctl::GEM_CREATE, create).unwrap().handle, address, size, kind)
+    }
+
+    pub fn map(&self, handle: u32, address: u64, size: u64, kind: u32) -> Object {
         let map = drm_i915_gem_mmap_offset { handle, flags: kind.into(), ..Default::default() };
         let offset = self.call(ioctl::GEM_MMAP_OFFSET, map).unwrap().offset;
         // SAFETY: the tests wait for the GPU before they look at what it writes.

@@ -170,7 +170,7 @@ scenario!(an_unknown_ioctl_is_named, Stops("not simulated: i915 ioctl 0x36"), ||
     let _ = Node::open().call(perf_open, Default::default());
 });
 
-scenario!(a_fence_is_not_ignored, Stops("I915_EXEC_FENCE_IN"), || {
+scenario!(a_fence_is_not_ignored, Stops("I915_EXEC_FENCE_SUBMIT"), || {
     let node = Node::open();
-    let _ = node.submit(&[node.create(HEAP, 4096).entry], I915_EXEC_FENCE_IN);
+    let _ = node.submit(&[node.create(HEAP, 4096).entry], I915_EXEC_FENCE_SUBMIT);
 });
