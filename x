@@ -11,7 +11,9 @@ readonly TEST_PACKAGES=(
     binutils clblast-tests clinfo intel-opencl-icd libigc-tools piglit pocl-opencl-icd
     glslang-tools libegl-mesa0 libegl1 libgl1-mesa-dri libvulkan1 mesa-vulkan-drivers
     lintian locales mesa-opencl-icd oclgrind python3-pyopencl python3-venv shellcheck
+    ffmpeg i965-va-driver intel-media-va-driver libva-dev libegl-dev libgl-dev
 )
+readonly NEWER_MESA_PACKAGES=(libegl-mesa0 mesa-libgallium libgbm1 libdrm2 libdrm-amdgpu1 libdrm-intel1)
 readonly PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
 readonly PACKAGING_PACKAGES=(cmake make debhelper)
 readonly CARGO_FLAGS=(--release --locked --no-default-features --features cruller/tools)
@@ -67,6 +69,40 @@ install_packages() {
     step "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --no-install-recommends "${missing[@]}"
 }
+
+# Prints where apt gets Debian 12, the surest first. Only downloaded lists tell who made a source.
+# shellcheck disable=SC2016 # apt fills the field in.
+debian_mirror() {
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm'
+    apt-get indextargets --format '$(REPO_URI)' --no-release-info 'Release: bookworm' 'Component: main'
+}
+
+# Debian 12's Mesa cannot share objects with OpenCL under EGL. That from its backports is unpacked
+# for the tests, with package lists of its own, so that the system stays as it is.
+unpack_newer_mesa() (
+    [[ -d $TARGET/newer-mesa ]] && return
+    mirror=$(debian_mirror 2>/dev/null | sed -n 1p) || true
+    if [[ ! $mirror ]]; then
+        echo "x: this is not Debian 12, so Mesa 25 must be unpacked in $TARGET/newer-mesa already" >&2
+        return
+    fi
+    mkdir -p -- "$TARGET"
+    work=$(mktemp --directory -- "$(realpath -- "$TARGET")/newer-mesa.XXXXXX")
+    trap 'rm -rf -- "$work"' EXIT
+    cd -- "$work"
+    mkdir -p lists/partial
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm-backports main" >sources.list
+    apt=(
+        apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)"
+    )
+    step "${apt[@]}" --error-on=any update
+    step "${apt[@]}" download "${NEWER_MESA_PACKAGES[@]/%//bookworm-backports}"
+    for package in *.deb; do
+        dpkg-deb --extract "$package" root
+    done
+    mv root ../newer-mesa
+)
 
 # Debian 12 has no ruff, so the linters come from PyPI, into the build directory.
 lint_python() {
@@ -155,6 +191,7 @@ package)
     ;;
 test)
     install_packages "${BUILD_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+    unpack_newer_mesa
     lint
     # The tests use the libraries and executables, which `cargo test` does not put in place.
     build

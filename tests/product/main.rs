@@ -14,6 +14,7 @@ mod host_process;
 mod identity;
 mod installation;
 mod intel;
+mod media_driver;
 mod mesa;
 mod piglit;
 mod reference;

@@ -17,6 +17,14 @@ pub fn built(name: &str) -> PathBuf {
     path
 }
 
+/// As `LD_LIBRARY_PATH`, it selects Mesa 25 in place of the system's.
+pub fn newer_mesa() -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .with_file_name("newer-mesa/usr/lib/x86_64-linux-gnu");
+    assert!(path.exists(), "{} is missing: run `./x test`", path.display());
+    path
+}
+
 pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
