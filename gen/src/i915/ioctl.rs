@@ -68,6 +68,7 @@ pub const SYNCOBJ_FD_TO_HANDLE: Ioctl<drm_syncobj_handle> = Ioctl::drm(IN | OUT,
 pub const SYNCOBJ_WAIT: Ioctl<drm_syncobj_wait> = Ioctl::drm(IN | OUT, 0xc3);
 pub const SYNCOBJ_RESET: Ioctl<drm_syncobj_array> = Ioctl::drm(IN | OUT, 0xc4);
 pub const SYNCOBJ_SIGNAL: Ioctl<drm_syncobj_array> = Ioctl::drm(IN | OUT, 0xc5);
+pub const SYNCOBJ_TIMELINE_WAIT: Ioctl<drm_syncobj_timeline_wait> = Ioctl::drm(IN | OUT, 0xca);
 
 pub const GETPARAM: Ioctl<drm_i915_getparam> = Ioctl::i915(IN | OUT, DRM_I915_GETPARAM);
 pub const QUERY: Ioctl<drm_i915_query> = Ioctl::i915(IN | OUT, DRM_I915_QUERY);

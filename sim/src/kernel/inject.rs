@@ -15,7 +15,7 @@ use crate::config::{Config, count};
 const ALLOCATING: [u8; 3] = [GEM_CREATE.number(), GEM_CREATE_EXT.number(), GEM_USERPTR.number()];
 
 /// They wait, or take a lock that a signal can interrupt.
-const INTERRUPTIBLE: [u8; 9] = [
+const INTERRUPTIBLE: [u8; 10] = [
     GEM_EXECBUFFER2.number(),
     GEM_WAIT.number(),
     GEM_SET_DOMAIN.number(),
@@ -25,6 +25,7 @@ const INTERRUPTIBLE: [u8; 9] = [
     GEM_PWRITE.number(),
     GEM_MADVISE.number(),
     SYNCOBJ_WAIT.number(),
+    SYNCOBJ_TIMELINE_WAIT.number(),
 ];
 
 /// They only let go of something, or look without waiting, and so need no memory.

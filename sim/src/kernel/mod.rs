@@ -181,6 +181,7 @@ impl File {
             SYNCOBJ_CREATE => create_sync_object,
             SYNCOBJ_DESTROY => destroy_sync_object,
             SYNCOBJ_WAIT => wait_for_sync_objects,
+            SYNCOBJ_TIMELINE_WAIT => wait_for_points,
             SYNCOBJ_RESET => reset_sync_objects,
             SYNCOBJ_SIGNAL => signal_sync_objects,
             SYNCOBJ_HANDLE_TO_FD => export_sync_object,

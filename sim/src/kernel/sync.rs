@@ -131,9 +131,35 @@ impl File {
     }
 
     pub(super) fn wait_for_sync_objects(&self, args: &mut drm_syncobj_wait) -> Reply {
+        require(args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE == 0, EINVAL)?;
+        self.await_sync_objects(args)
+    }
+
+    /// Point 0 is a sync object's one fence. With no list, each point is that
+    /// (`drm_syncobj_array_wait_timeout`).
+    pub(super) fn wait_for_points(&self, args: &mut drm_syncobj_timeline_wait) -> Reply {
+        let drm_syncobj_timeline_wait {
+            handles, points, timeout_nsec, count_handles, flags, ..
+        } = *args;
+        let listed = if points == 0 { 0 } else { count_handles };
+        // SAFETY: the ioctl's contract.
+        if unsafe { user::read_array::<u64>(points, listed) }?.iter().any(|&point| point != 0) {
+            return unsupported("a point on a timeline");
+        }
+        let mut wait =
+            drm_syncobj_wait { handles, timeout_nsec, count_handles, flags, ..Default::default() };
+        self.await_sync_objects(&mut wait)?;
+        args.first_signaled = wait.first_signaled;
+        Ok(())
+    }
+
+    fn await_sync_objects(&self, args: &mut drm_syncobj_wait) -> Reply {
         let wants_all = args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL != 0;
-        let awaits_submits = args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT != 0;
-        let known = DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT;
+        let only_submits = args.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE != 0;
+        let patient =
+            DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE;
+        let (awaits_submits, known) =
+            (args.flags & patient != 0, patient | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL);
         require(args.flags & !(known | WAIT_DEADLINE) == 0, EINVAL)?;
         // As in `drm_syncobj_wait_ioctl`.
         if args.count_handles == 0 {
@@ -143,7 +169,9 @@ impl File {
         let handles: Vec<u32> = unsafe { user::read_array(args.handles, args.count_handles) }?;
         let (start, allowed) = (Instant::now(), until(args.timeout_nsec));
         let mut fences = vec![None; handles.len()];
-        let is_signalled = |fence: &Option<Fence>| fence.as_ref().is_some_and(Fence::is_signalled);
+        let is_ready = |fence: &Option<Fence>| {
+            fence.as_ref().is_some_and(|it| only_submits || it.is_signalled())
+        };
         loop {
             for (fence, &handle) in fences.iter_mut().zip(&handles) {
                 if fence.is_none() {
@@ -151,7 +179,7 @@ impl File {
                 }
             }
             require(awaits_submits || fences.iter().all(Option::is_some), EINVAL)?;
-            let pending: Vec<_> = fences.iter().filter(|fence| !is_signalled(fence)).collect();
+            let pending: Vec<_> = fences.iter().filter(|fence| !is_ready(fence)).collect();
             if pending.is_empty() || !wants_all && pending.len() < fences.len() {
                 break;
             }
@@ -163,7 +191,7 @@ impl File {
                 None => std::thread::sleep(left.min(POLL)),
             }
         }
-        args.first_signaled = fences.iter().position(is_signalled).unwrap_or(0) as u32;
+        args.first_signaled = fences.iter().position(is_ready).unwrap_or(0) as u32;
         Ok(())
     }
 }

@@ -82,7 +82,13 @@ scenario!(a_sync_object_follows_its_batch, Passes, || {
         };
         node.call(SYNCOBJ_WAIT, wait).err()
     };
-    assert_eq!(wait(0, 0), Some(EINVAL));
+    let wait_for_fence = || {
+        let (handles, flags) = (&raw const handle as u64, DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE);
+        let wait =
+            drm_syncobj_timeline_wait { handles, count_handles: 1, flags, ..Default::default() };
+        node.call(SYNCOBJ_TIMELINE_WAIT, wait).err()
+    };
+    assert_eq!((wait(0, 0), wait_for_fence()), (Some(EINVAL), Some(ETIME)));
     assert_eq!(wait(DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT, 0), Some(ETIME));
 
     let mut batch = node.create(HEAP, 4096);
@@ -99,7 +105,7 @@ scenario!(a_sync_object_follows_its_batch, Passes, || {
         ..Default::default()
     };
     node.call(GEM_EXECBUFFER2, arguments).unwrap();
-    assert_eq!(wait(0, 0), Some(ETIME));
+    assert_eq!((wait(0, 0), wait_for_fence()), (Some(ETIME), None));
     batch.put(64, &[1]);
     assert_eq!(wait(0, i64::MAX), None);
 });
