@@ -195,9 +195,9 @@ scenario!(an_ordered_write_is_not_the_cpus, Passes, || {
 });
 
 scenario!(the_cpu_must_wait_for_another_node, Breaks("missing wait: the CPU wrote"), || {
-    let Pair { mut first, mut second, .. } = pair(EXEC_OBJECT_WRITE, 0);
+    let Pair { mut first, mut second, .. } = pair(0, 0);
+    first.code = vec![send(2, 1, LOAD)];
     first.submit();
-    std::thread::sleep(WHILE);
     second.data.put(0, &[1]);
     second.node.wait(&second.data, -1).unwrap();
 });
