@@ -25,6 +25,7 @@ const FAULTS: &[(&str, &str)] = &[
     ("random_structured_20", "217 of 384 elements differ"),
     ("random_mixed_07", ": 6 of 384 elements differ"),
     ("math_half_exact_functions", "fract(x, &f) is 1e0"),
+    ("searched_private_array", "[1] is 7, expected 9"),
     ("generic_casts", "[0] is [1, "),
     ("pipe_full_and_empty", "the number accepted is 0"),
 ];
