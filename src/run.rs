@@ -54,7 +54,7 @@ struct Settings {
     /// Scale the modelled latencies of global memory: 50 halves them, and 200 doubles them
     #[arg(long, value_name = "N")]
     latency_percent: Option<u16>,
-    /// Make the kernel or GPU misbehave: alloc:N, ioctl:N, interrupt, refuse:FEATURE, fuse:N, space:N, hang:N,
+    /// Make the kernel or GPU misbehave: alloc:N, ioctl:N, interrupt, swizzle, refuse:FEATURE, fuse:N, space:N, hang:N,
     /// reset:N, wedge:N, freeze:N, negate:OPCODE or node:TROUBLE
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     inject: Vec<Fault>,

@@ -77,6 +77,12 @@ impl Kernel {
         self.surfaces.iter().any(|surface| matches!(surface, Surface::Texels(_)))
     }
 
+    pub fn knows_only_plain_tiles(&self) -> bool {
+        self.constants
+            .iter()
+            .any(|it| matches!(it, Constant::Image { fact: ImageFact::Packing, .. }))
+    }
+
     /// Whether it uses the buffer that [`children`] describes.
     pub fn enqueues(&self) -> bool {
         self.surfaces.contains(&Surface::Children) || self.has_address(Surface::Children)

@@ -86,6 +86,8 @@ pub enum Fault {
     /// Each ioctl that can be interrupted is, at the first attempt.
     Interrupt,
     Refuse(Feature),
+    /// Tiles are swizzled, as with two memory channels, on the chips that do that.
+    Swizzle,
     /// This many execution units of each subslice are fused off, but never the last.
     Fuse(NonZeroU32),
     /// Each address space has at most this many MiB.
@@ -139,7 +141,7 @@ pub enum Feature {
 #[derive(Debug, thiserror::Error)]
 #[error(
     "a fault is alloc:N, ioctl:N, fuse:N, space:N, hang:N, reset:N, wedge:N or freeze:N with N from \
-     1; interrupt; negate: and an opcode; node: and one of {}; or refuse: and one of {}",
+     1; interrupt; swizzle; negate: and an opcode; node: and one of {}; or refuse: and one of {}",
     NodeFault::VARIANTS.join(", "),
     Feature::VARIANTS.join(", ")
 )]
@@ -161,7 +163,7 @@ impl FromStr for Fault {
             Some(("negate", opcode)) => opcode.parse().ok().map(Self::Negate),
             Some(("node", fault)) => fault.parse().ok().map(Self::Node),
             Some(("refuse", feature)) => feature.parse().ok().map(Self::Refuse),
-            _ => (text == "interrupt").then_some(Self::Interrupt),
+            _ => [Self::Interrupt, Self::Swizzle].into_iter().find(|it| it.to_string() == text),
         };
         fault.ok_or(UnknownFault)
     }
@@ -173,6 +175,7 @@ impl fmt::Display for Fault {
             Self::Alloc(number) => write!(out, "alloc:{number}"),
             Self::Ioctl(number) => write!(out, "ioctl:{number}"),
             Self::Interrupt => write!(out, "interrupt"),
+            Self::Swizzle => write!(out, "swizzle"),
             Self::Refuse(feature) => write!(out, "refuse:{feature}"),
             Self::Fuse(number) => write!(out, "fuse:{number}"),
             Self::Space(number) => write!(out, "space:{number}"),

@@ -22,21 +22,29 @@ HELPER int3 on_surface(int3 at, bool is_lines) { return is_lines ? at.xzy : at; 
 typedef struct {
     global uchar *start;
     uint row_pitch, layer_rows, texel_bytes;
-    bool is_tiled;
+    // The logarithms of a tile's rows, and of the bytes in each of its columns.
+    uint row_shift, column_shift;
+    uint swizzle_bits;
 } Storage;
 
-// The facts are `ImageFact`'s `RowPitch`, `LayerRows` and `Packing`.
+// The facts are `ImageFact`'s `RowPitch`, `LayerRows` and `Tiles`.
 #define STORAGE(ACCESS, IMAGE) \
     PRIMITIVE global uchar *__gen_image_texels_##ACCESS##_##IMAGE(ACCESS IMAGE); \
     PRIMITIVE uint3 __gen_image_storage_##ACCESS##_##IMAGE(ACCESS IMAGE); \
     HELPER Storage storage_of(ACCESS IMAGE image) { \
         uint3 facts = __gen_image_storage_##ACCESS##_##IMAGE(image); \
         return (Storage){__gen_image_texels_##ACCESS##_##IMAGE(image), facts.x, facts.y, \
-                         facts.z & 0xff, facts.z >> 8}; \
+                         facts.z & 0xff, facts.z >> 8 & 0xf, facts.z >> 12 & 0xf, facts.z >> 16}; \
     }
 
-// A Y tile is 32 rows high, and lies in columns of 16 bytes (`gen/src/image/tiling.rs`).
+PRIMITIVE bool __gen_may_swizzle(void);
+
+// A row of tiles is a row of columns. A linear image's hold one byte (`gen/src/image/tiling.rs`).
 HELPER global uchar *byte_at(Storage storage, uint x, uint y) {
-    uint tiled = (y & -32) * storage.row_pitch + (x & -16) * 32 + y % 32 * 16 + x % 16;
-    return storage.start + (storage.is_tiled ? tiled : y * storage.row_pitch + x);
+    uint row = y & ((1 << storage.row_shift) - 1), byte = x & ((1 << storage.column_shift) - 1);
+    uint offset = (y - row) * storage.row_pitch + ((x - byte) << storage.row_shift)
+                + (row << storage.column_shift) + byte;
+    if (__gen_may_swizzle())
+        offset ^= __builtin_popcount(offset & storage.swizzle_bits) % 2 * 64;
+    return storage.start + offset;
 }

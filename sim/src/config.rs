@@ -94,6 +94,10 @@ impl Config {
         self.faults.contains(&Fault::Node(fault))
     }
 
+    pub fn swizzles(&self) -> bool {
+        self.model.chip.facts().may_swizzle && self.injects(Fault::Swizzle)
+    }
+
     pub fn refuses(&self, feature: Feature) -> bool {
         self.faults.contains(&Fault::Refuse(feature))
     }

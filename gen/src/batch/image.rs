@@ -25,8 +25,8 @@ pub struct ImageArgument {
 
 impl ImageArgument {
     pub(super) fn state(&self, chip: Chip) -> SurfaceState {
-        let state =
-            self.layout.on(chip.generation()).state(self.span.location(), chip.facts().mocs);
+        let (location, mocs) = (self.span.location(), self.span.buffer().mocs());
+        let state = self.layout.on(chip.generation()).state(location, mocs);
         let needs = |workaround| self.access == ImageAccess::ReadOnly && chip.needs(workaround);
         match self.layout.format {
             Format::R32_FLOAT | Format::R32G32_FLOAT | Format::R8G8_UNORM
@@ -41,6 +41,11 @@ impl ImageArgument {
         }
     }
 
+    /// Whether [`ImageFact::Packing`] says enough about it.
+    pub fn has_plain_tiles(&self) -> bool {
+        self.layout.tiling != Tiling::X && self.layout.swizzle_bits() == 0
+    }
+
     pub(super) fn fact(&self, fact: ImageFact) -> u32 {
         let [width, height, depth] = self.size;
         match fact {
@@ -53,6 +58,11 @@ impl ImageArgument {
             }
             ImageFact::Packing => {
                 self.layout.texel.bytes | u32::from(self.layout.tiling == Tiling::Y) << 8
+            }
+            ImageFact::Tiles => {
+                let Image { texel, tiling, .. } = self.layout;
+                let (rows, column) = (tiling.tile()[1].ilog2(), tiling.column_bytes().ilog2());
+                texel.bytes | rows << 8 | column << 12 | self.layout.swizzle_bits() << 16
             }
         }
     }

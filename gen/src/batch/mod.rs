@@ -284,7 +284,8 @@ impl Batch {
             let span = span(surface);
             let raw = || {
                 let (location, bytes) = span.map_or((0, 0), |span| (span.location(), span.bytes()));
-                SurfaceState::raw_buffer(chip.generation(), location, bytes, chip.facts().mocs)
+                let mocs = span.map_or(chip.facts().mocs, |span| span.buffer().mocs());
+                SurfaceState::raw_buffer(chip.generation(), location, bytes, mocs)
             };
             let state = launch.image(surface).map_or_else(raw, |image| image.state(chip));
             (state, span.map(Span::address))

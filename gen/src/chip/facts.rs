@@ -48,6 +48,10 @@ pub struct Facts {
     pub barrier_id_mask: u32,
     /// The policy that caches memory in L3 and leaves it coherent with the CPU between batches.
     pub mocs: u32,
+    /// The one that caches in L3, and leaves the LLC to the exporter's page tables.
+    pub imported_mocs: u32,
+    /// Whether tiles may be [swizzled](crate::image::Tiling::swizzle_bits).
+    pub may_swizzle: bool,
     /// What Gen7's L3 needs beside its partition (Mesa's `emit_l3_config`, in hasvk).
     pub l3_credits: Option<u32>,
     /// The usual rate. Gen9 and later derive theirs from a crystal, so a driver asks the kernel.
@@ -79,6 +83,8 @@ const IVB: Facts = Facts {
     thread_id_mask: 0xff,
     barrier_id_mask: 0x0f00_0000,
     mocs: mocs::GEN7_CACHED,
+    imported_mocs: mocs::GEN7_CACHED,
+    may_swizzle: true,
     l3_credits: Some(0x0073_0000),
     timestamp_hz: 12_500_000,
     group_preemption_from: None,
@@ -88,6 +94,7 @@ const BYT: Facts = Facts {
     default_pci_id: 0x0f31,
     has_llc: false,
     has_read_only_userptr: true,
+    may_swizzle: false,
     l3_credits: Some(0x00d3_0000),
     ..IVB
 };
@@ -114,6 +121,8 @@ const BDW: Facts = Facts {
     has_exact_macros: true,
     has_goto: true,
     mocs: mocs::GEN8_CACHED,
+    imported_mocs: mocs::GEN8_FOLLOW_PAGE_TABLE,
+    may_swizzle: false,
     l3_credits: None,
     ..HSW
 };
@@ -133,6 +142,7 @@ const SKL: Facts = Facts {
     has_split_send: true,
     barrier_id_mask: 0x8f00_0000,
     mocs: mocs::GEN9_CACHED,
+    imported_mocs: mocs::GEN9_FOLLOW_PAGE_TABLE,
     timestamp_hz: 12_000_000,
     // `waDisablePerCtxtPreemptionGranularityControl`, in Intel's `hw_info_skl.cpp`.
     group_preemption_from: Some(4),

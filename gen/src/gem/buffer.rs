@@ -1,5 +1,6 @@
-//! GEM objects that the CPU and the GPU both reach coherently.
+//! GEM objects that the CPU and the GPU both reach. Our own are coherent.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,13 +21,15 @@ const RETRY: Duration = Duration::from_millis(1);
 /// given to another; [`super::Residency`] sees to that.
 #[derive(Debug)]
 pub struct Buffer {
-    gpu: Arc<Gpu>,
+    pub(super) gpu: Arc<Gpu>,
     pub(super) handle: u32,
     addresses: Range<u64>,
     /// Where the kernel last put it, if it moves buffers.
     pub(super) last_location: AtomicU64,
     /// Absent if the memory is the host's own.
-    mapping: Option<MmapRaw>,
+    pub(super) mapping: Option<MmapRaw>,
+    /// Present if it is another driver's. The CPU must then say when it uses the memory.
+    pub(super) dma_buf: Option<File>,
 }
 
 impl Buffer {
@@ -45,14 +48,18 @@ impl Buffer {
             // SAFETY: the argument holds no pointer.
             unsafe { gpu.node.call(ioctl::GEM_SET_CACHING, caching) }?;
         }
-        let flags = I915_MMAP_OFFSET_WB.into();
-        let map = drm_i915_gem_mmap_offset { handle, flags, ..Default::default() };
-        // SAFETY: the argument's one pointer, to extensions, is null.
-        let offset = unsafe { gpu.node.call(ioctl::GEM_MMAP_OFFSET, map) }?.offset;
-        let mapping = MmapOptions::new().offset(offset).len(size as usize).map_raw(&gpu.node)?;
+        let mapping = buffer.map_through_node(size)?;
         buffer.follow_host(zone, mapping.as_ptr().addr() as u64)?;
         buffer.mapping = Some(mapping);
         Ok(Span { buffer: Arc::new(buffer), offset: 0, bytes })
+    }
+
+    pub(super) fn map_through_node(&self, size: u64) -> io::Result<MmapRaw> {
+        let (node, flags) = (&self.gpu.node, I915_MMAP_OFFSET_WB.into());
+        let map = drm_i915_gem_mmap_offset { handle: self.handle, flags, ..Default::default() };
+        // SAFETY: the argument's one pointer, to extensions, is null.
+        let offset = unsafe { node.call(ioctl::GEM_MMAP_OFFSET, map) }?.offset;
+        MmapOptions::new().offset(offset).len(size as usize).map_raw(node)
     }
 
     /// Gives the GPU the pages that hold some host memory.
@@ -85,7 +92,7 @@ impl Buffer {
         Ok(Span { buffer: Arc::new(buffer), offset, bytes })
     }
 
-    fn place(
+    pub(super) fn place(
         gpu: &Arc<Gpu>,
         size: u64,
         zone: Zone,
@@ -93,7 +100,8 @@ impl Buffer {
     ) -> io::Result<Self> {
         let addresses = gpu.addresses().reserve(size, zone).ok_or(io::ErrorKind::OutOfMemory)?;
         let handle = create().inspect_err(|_| gpu.addresses().free(addresses.clone()))?;
-        Ok(Self { gpu: gpu.clone(), handle, addresses, last_location: 0.into(), mapping: None })
+        let (gpu, last_location) = (gpu.clone(), 0.into());
+        Ok(Self { gpu, handle, addresses, last_location, mapping: None, dma_buf: None })
     }
 
     /// Moves a buffer of [`Zone::Host`] to `start`, which must be clear of the other zones.
@@ -118,8 +126,15 @@ impl Buffer {
         if self.mapping.is_some() { self.handle } else { 0 }
     }
 
+    /// The address space that it takes, with any guard page.
     pub fn bytes(&self) -> u64 {
         self.addresses.end - self.addresses.start
+    }
+
+    /// The cache policy for its surfaces. The display may be reading another driver's buffer.
+    pub fn mocs(&self) -> u32 {
+        let facts = self.gpu.model.chip.facts();
+        if self.is_imported() { facts.imported_mocs } else { facts.mocs }
     }
 
     /// Waits for every batch that uses the buffer. A batch that hung counts as ended.
@@ -139,9 +154,10 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         self.mapping = None;
-        let close = drm_gem_close { handle: self.handle, pad: 0 };
-        // SAFETY: the argument holds no pointer.
-        if unsafe { self.gpu.node.call(ioctl::GEM_CLOSE, close) }.is_ok() {
+        // Until the handle is closed, an import would be given it again.
+        let mut imports = self.is_imported().then(|| self.gpu.lock_imports());
+        imports.as_mut().map(|imports| imports.remove(&self.handle));
+        if self.gpu.node.close(self.handle).is_ok() {
             self.gpu.addresses().free(self.addresses.clone());
         }
     }
@@ -156,6 +172,11 @@ pub struct Span {
 }
 
 impl Span {
+    pub(super) fn whole(buffer: Arc<Buffer>) -> Self {
+        let bytes = buffer.mapping.as_ref().map_or(0, |mapping| mapping.len() as u64);
+        Self { offset: 0, bytes, buffer }
+    }
+
     pub fn buffer(&self) -> &Arc<Buffer> {
         &self.buffer
     }
@@ -183,7 +204,7 @@ impl Span {
         Self { buffer: self.buffer.clone(), offset: self.offset + offset, bytes }
     }
 
-    /// Where the CPU sees a span that [`Buffer::allocate`] made. The GPU may write there, so no
+    /// Where the CPU sees a span that is not of host memory. The GPU may write there, so no
     /// reference to the memory is ever made.
     pub fn pointer(&self) -> *mut u8 {
         let mapping =

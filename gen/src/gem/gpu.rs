@@ -1,10 +1,14 @@
 //! Finding GPUs, and what the kernel says about them.
 
+use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
+use once_cell::race::OnceBool;
+
 use super::addresses::Addresses;
+use super::import::Imports;
 use super::node::Node;
 use crate::chip::{AddressSpace, Generation, Model};
 use crate::command::register;
@@ -49,6 +53,8 @@ pub struct Gpu {
     minor: u32,
     pub(super) node: Node,
     addresses: PerProcess<Addresses>,
+    pub(super) imports: PerProcess<Mutex<Imports>>,
+    pub(super) swizzles: OnceBool,
 }
 
 impl Gpu {
@@ -93,12 +99,21 @@ impl Gpu {
             minor,
             node,
             addresses: PerProcess::new(),
+            imports: PerProcess::new(),
+            swizzles: OnceBool::new(),
         })
     }
 
     /// Opens the node anew. Buffers and contexts from before must never be used or dropped again.
     pub fn reopen(&self) -> io::Result<()> {
         Node::open(&self.path).map(|new| self.node.replace(new))
+    }
+
+    /// Whether another driver's node leads to this GPU. No machine has two of these models.
+    pub fn is_behind(&self, node: BorrowedFd) -> bool {
+        let Ok(node) = node.try_clone_to_owned().and_then(Node::new) else { return false };
+        node.is_i915().unwrap_or(false)
+            && node.parameter(I915_PARAM_CHIPSET_ID).is_ok_and(|id| id == self.model.pci_id.into())
     }
 
     pub(super) fn addresses(&self) -> &Addresses {

@@ -19,6 +19,21 @@ pub fn above_standard_streams(descriptor: OwnedFd) -> io::Result<OwnedFd> {
     }
 }
 
+/// Makes an ioctl, again if it is interrupted, and returns its argument.
+///
+/// # Safety
+/// Any pointer in `argument` must be valid for what the kernel does with it.
+pub unsafe fn call<T>(file: &impl AsRawFd, ioctl: Ioctl<T>, mut argument: T) -> io::Result<T> {
+    // SAFETY: `Ioctl<T>` ties the request to its structure, and the caller vouches for the rest.
+    while unsafe { libc::ioctl(file.as_raw_fd(), ioctl.request, &raw mut argument) } != 0 {
+        let error = io::Error::last_os_error();
+        if !matches!(error.raw_os_error(), Some(libc::EINTR | libc::EAGAIN)) {
+            return Err(error);
+        }
+    }
+    Ok(argument)
+}
+
 /// Owns its descriptor.
 #[derive(Debug)]
 pub struct Node(AtomicI32);
@@ -38,8 +53,11 @@ impl Drop for Node {
 
 impl Node {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().read(true).write(true).open(path)?;
-        Ok(Self(above_standard_streams(file.into())?.into_raw_fd().into()))
+        Self::new(File::options().read(true).write(true).open(path)?.into())
+    }
+
+    pub fn new(descriptor: OwnedFd) -> io::Result<Self> {
+        Ok(Self(above_standard_streams(descriptor)?.into_raw_fd().into()))
     }
 
     /// The old descriptor is not closed: a forked child may have done that and reused its number.
@@ -48,20 +66,16 @@ impl Node {
         std::mem::forget(new);
     }
 
-    /// Makes an ioctl, again if it is interrupted, and returns its argument.
-    ///
     /// # Safety
-    /// Any pointer in `argument` must be valid for what the kernel does with it.
-    pub unsafe fn call<T>(&self, ioctl: Ioctl<T>, mut argument: T) -> io::Result<T> {
-        // SAFETY: `Ioctl<T>` ties the request to its structure, and the caller vouches for the
-        // rest.
-        while unsafe { libc::ioctl(self.as_raw_fd(), ioctl.request, &raw mut argument) } != 0 {
-            let error = io::Error::last_os_error();
-            if !matches!(error.raw_os_error(), Some(libc::EINTR | libc::EAGAIN)) {
-                return Err(error);
-            }
-        }
-        Ok(argument)
+    /// As for [`call`].
+    pub unsafe fn call<T>(&self, ioctl: Ioctl<T>, argument: T) -> io::Result<T> {
+        // SAFETY: the caller's contract.
+        unsafe { call(self, ioctl, argument) }
+    }
+
+    pub fn close(&self, handle: u32) -> io::Result<()> {
+        // SAFETY: the argument holds no pointer.
+        unsafe { self.call(ioctl::GEM_CLOSE, drm_gem_close { handle, pad: 0 }) }.map(drop)
     }
 
     /// Other drivers give the same ioctl numbers other meanings, so ask this first.

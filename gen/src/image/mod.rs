@@ -10,13 +10,15 @@ mod tiling;
 
 pub use format::Format;
 pub use texel::{Colour, Texel};
-pub use tiling::Tiling;
+pub use tiling::{SWIZZLED_BYTES, Tiling, swizzled};
 
 use crate::chip::Generation::{self, Gen8, Gen9, Gen75};
 use crate::command::{Layout, LayoutError};
-use crate::state::{SurfaceState, SurfaceType};
+use crate::state::{FORMAT_NV12, SurfaceState, SurfaceType};
 
 const CUBE_FACES: u32 = 6;
+/// A surface state has 15 bits for fours of rows.
+const LAYER_PITCH_END: u32 = 4 << 15;
 /// From Gen9, the levels of a linear 1D image start at multiples of this many texels.
 const LINE_ALIGNMENT: u32 = 64;
 
@@ -42,6 +44,10 @@ pub struct Image {
     pub format: Format,
     pub texel: Texel,
     pub tiling: Tiling,
+    /// No state says this: it is how the machine's memory is set up.
+    pub is_swizzled: bool,
+    /// Present in an NV12 image, whose format is that of its luma.
+    pub chroma_row: Option<u32>,
     /// Width, height, and depth or layers, of level 0. Each face of a cube is a layer.
     size: [u32; 3],
     /// Bytes from one row to the next, or from one texel of a buffer to the next.
@@ -79,6 +85,8 @@ impl Image {
             format,
             texel,
             tiling,
+            is_swizzled: false,
+            chroma_row: None,
             size,
             pitch: match arrangement {
                 Arrangement::Buffer => texel.bytes,
@@ -105,6 +113,21 @@ impl Image {
             arrangement: Arrangement::of(generation, self.kind, self.tiling),
             ..self
         }
+    }
+
+    /// The same with its layers this many rows apart, if a surface can say so.
+    pub fn with_layer_rows(self, rows: u32) -> Option<Self> {
+        let is_free = self.generation >= Gen8 && self.arrangement == Arrangement::Layers;
+        let is_3d = self.kind == SurfaceType::Image3d;
+        let unit = if is_3d { self.tiling.tile()[1].max(4) } else { 4 };
+        let suits =
+            (self.layer_pitch..LAYER_PITCH_END).contains(&rows) && rows.is_multiple_of(unit);
+        (rows == self.layer_pitch || is_free && suits).then_some(Self { layer_pitch: rows, ..self })
+    }
+
+    #[inline]
+    pub fn swizzle_bits(&self) -> u32 {
+        if self.is_swizzled { self.tiling.swizzle_bits() } else { 0 }
     }
 
     /// The memory that an image from [`new`](Self::new) needs.
@@ -144,7 +167,7 @@ impl Image {
                 ..SurfaceState::unswizzled(generation)
             },
         };
-        SurfaceState {
+        let state = SurfaceState {
             address,
             mocs,
             format: self.format as u32,
@@ -152,7 +175,8 @@ impl Image {
             tiling: self.tiling,
             pitch_minus_one: self.pitch - 1,
             ..shape
-        }
+        };
+        self.chroma_row.map_or(state, |row| state.into_nv12(row))
     }
 
     /// The image that hardware finds in a surface state.
@@ -162,8 +186,10 @@ impl Image {
             field,
             value: value.into(),
         };
-        let format =
-            Format::from_repr(state.format).ok_or_else(|| unknown("format", state.format))?;
+        let is_nv12 = state.format == FORMAT_NV12 && generation >= Gen8;
+        let chroma_row = is_nv12.then(|| state.chroma_row());
+        let format = if is_nv12 { Some(Format::R8_UNORM) } else { Format::from_repr(state.format) };
+        let format = format.ok_or_else(|| unknown("format", state.format))?;
         let (width, height) = (state.width_minus_one + 1, state.height_minus_one + 1);
         let depth = state.depth_minus_one + 1;
         let size = match state.kind {
@@ -187,6 +213,8 @@ impl Image {
             format,
             texel: format.texel(),
             tiling: state.tiling,
+            is_swizzled: false,
+            chroma_row,
             size,
             pitch: state.pitch_minus_one + 1,
             layer_pitch: match (is_gen7, state.single_level_layers) {
@@ -245,7 +273,14 @@ impl Image {
             }
         };
         let byte = u64::from(self.origin[0] + left + x) * u64::from(self.texel.bytes);
-        Some(self.tiling.offset(self.pitch, byte, (self.origin[1] + top + y).into()))
+        let offset = self.tiling.offset(self.pitch, byte, (self.origin[1] + top + y).into());
+        Some(swizzled(offset, self.swizzle_bits()))
+    }
+
+    /// Where the two bytes of chroma lie that a texel of an NV12 image shares with three others.
+    pub fn chroma_offset(&self, [x, y, _]: [u32; 3]) -> Option<u64> {
+        let row = self.chroma_row? + y / 2;
+        Some(self.tiling.offset(self.pitch, (x & !1).into(), row.into()))
     }
 }
 

@@ -11,7 +11,31 @@ values! {
 const COLUMN_BYTES: u64 = 16;
 const X_TILE_BYTES: u64 = Tiling::X.tile()[0] as u64;
 
+/// Swizzling swaps neighbouring runs of this many bytes.
+pub const SWIZZLED_BYTES: u64 = 1 << 6;
+
+/// Where a byte of a tile lies if its offset's `bits` swizzle it.
+#[inline]
+pub fn swizzled(offset: u64, bits: u32) -> u64 {
+    offset ^ (u64::from((offset as u32 & bits).count_ones() % 2) * SWIZZLED_BYTES)
+}
+
 impl Tiling {
+    /// The bytes of a row that lie together in a tile. A linear image has tiles of one byte.
+    pub const fn column_bytes(self) -> u32 {
+        if matches!(self, Self::Y) { COLUMN_BYTES as u32 } else { self.tile()[0] }
+    }
+
+    /// With two memory channels, Gen7 adds these bits of an address to its bit 6 (i915,
+    /// `intel_ggtt_fencing.c`).
+    pub const fn swizzle_bits(self) -> u32 {
+        match self {
+            Self::Linear => 0,
+            Self::X => 1 << 9 | 1 << 10,
+            Self::Y => 1 << 9,
+        }
+    }
+
     /// A tile's width in bytes, and its height.
     pub const fn tile(self) -> [u32; 2] {
         match self {

@@ -12,7 +12,9 @@ use crate::compiler::Language;
 const MAGIC: [u8; 8] = *b"CRULLER\0";
 
 /// Raise this when [`Binary`] or [`Program`] changes, or what generated code expects of the runtime.
-pub const FORMAT_VERSION: u32 = 5;
+pub const FORMAT_VERSION: u32 = 6;
+/// Those since have only added variants at the ends of enums, so they are all read alike.
+const OLDEST_FORMAT_VERSION: u32 = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binary {
@@ -67,7 +69,7 @@ impl Binary {
         }
         let rest = binary.strip_prefix(&MAGIC).ok_or(Error::Foreign)?;
         let (version, rest) = split_word(rest)?;
-        if version != FORMAT_VERSION {
+        if !(OLDEST_FORMAT_VERSION..=FORMAT_VERSION).contains(&version) {
             return Err(Error::Stale(version));
         }
         let (checksum, body) = split_word(rest)?;

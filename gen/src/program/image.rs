@@ -58,8 +58,11 @@ pub enum ImageFact {
     RowPitch,
     /// The rows from one slice or layer to the next.
     LayerRows,
-    /// The bytes of a texel, and 256 more if they lie in Y tiles.
+    /// The bytes of a texel, and 256 more if they lie in Y tiles. Binaries of format 5 have it.
     Packing,
+    /// The bytes of a texel. From bit 8 and from bit 12, the logarithms of a tile's rows and of the
+    /// bytes in its columns. From bit 16, the bits of an offset that swizzle it.
+    Tiles,
 }
 
 /// An entry of a kernel's sampler table.

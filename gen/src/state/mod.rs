@@ -15,6 +15,7 @@ use crate::command::layout::{ABSENT, address, bit, bits, layout, values};
 pub mod mocs {
     pub const GEN7_CACHED: u32 = 1;
     pub const GEN8_CACHED: u32 = 0x78;
+    pub const GEN8_FOLLOW_PAGE_TABLE: u32 = 0x18;
     pub const GEN9_UNCACHED: u32 = 0;
     pub const GEN9_FOLLOW_PAGE_TABLE: u32 = 1 << 1;
     pub const GEN9_CACHED: u32 = 2 << 1;

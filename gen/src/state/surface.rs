@@ -18,6 +18,9 @@ const RGBA: [Channel; 4] = [Channel::Red, Channel::Green, Channel::Blue, Channel
 /// Bytes with no format, for untyped messages.
 pub const FORMAT_RAW: u32 = 0x1ff;
 
+/// `PLANAR_420_8` with its chroma interleaved, which only the sampler reads.
+pub const FORMAT_NV12: u32 = 0x1a5;
+
 layout! {
     /// [`crate::image::Image`] builds and reads the state of an image.
     SurfaceState = "RENDER_SURFACE_STATE", header None, dwords [Gen7: 8, Gen8: 16] {
@@ -29,7 +32,7 @@ layout! {
         tiling: Tiling = [Gen7: bits(0, 13, 14), Gen8: bits(0, 12, 13)],
         horizontal_alignment: u32 = [Gen7: bit(0, 15), Gen8: bits(0, 14, 15)],
         vertical_alignment: u32 = [Gen7: bits(0, 16, 17)],
-        /// A [`Format`], or [`FORMAT_RAW`].
+        /// A [`Format`], [`FORMAT_RAW`] or [`FORMAT_NV12`].
         format: u32 = [Gen7: bits(0, 18, 26), Gen9: bits(0, 18, 27)],
         array: bool = [Gen7: bit(0, 28)],
         kind: SurfaceType = [Gen7: bits(0, 29, 31)],
@@ -59,6 +62,8 @@ layout! {
         /// The auxiliary surface records what the 3D pipeline has compressed or cleared.
         auxiliary_mode: u32 = [Gen7: bit(6, 0), Gen8: bits(6, 0, 2)],
         auxiliary_pitch: u32 = [Gen7: bits(6, 3, 11)],
+        /// A planar surface has [another use](Self::chroma_row) for those two fields, and this one.
+        chroma_row_top: u32 = [Gen8: bits(6, 12, 13)],
         auxiliary_layer_pitch: u32 = [Gen8: bits(6, 16, 30)],
         auxiliary_address: u64 = [Gen7: address(6, 12, 31), Gen8: address(10, 12, 47)],
         has_clear_address: bool = [Gen11: bit(10, 10)],
@@ -106,6 +111,21 @@ impl SurfaceState {
             height_minus_one: (last >> 7) as u32 & 0x3fff,
             depth_minus_one: u32::try_from(last >> 21).unwrap_or(u32::MAX),
             ..Self::unswizzled(generation)
+        }
+    }
+
+    /// The row at which the chroma of a [`FORMAT_NV12`] surface starts.
+    pub fn chroma_row(&self) -> u32 {
+        self.auxiliary_mode | self.auxiliary_pitch << 3 | self.chroma_row_top << 12
+    }
+
+    pub(crate) fn into_nv12(self, chroma_row: u32) -> Self {
+        Self {
+            format: FORMAT_NV12,
+            auxiliary_mode: chroma_row & 7,
+            auxiliary_pitch: chroma_row >> 3 & 0x1ff,
+            chroma_row_top: chroma_row >> 12,
+            ..self
         }
     }
 

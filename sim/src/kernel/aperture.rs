@@ -38,11 +38,12 @@ impl Aperture {
         for (y, seen) in seen.chunks_mut(columns.len()).enumerate() {
             let row = fence.locate(0, y);
             for (seen, &(x, column)) in seen.iter_mut().zip(&columns) {
-                if ((row + column) as u64) < object.bytes() {
+                let stored = fence.swizzled(row + column);
+                if (stored as u64) < object.bytes() {
                     // SAFETY: both offsets start whole runs within live objects of the same size.
                     unsafe {
                         let view = view.host().add(y * pitch + x);
-                        merge(view.cast(), object.host().add(row + column).cast(), seen);
+                        merge(view.cast(), object.host().add(stored).cast(), seen);
                     }
                 }
             }

@@ -96,7 +96,7 @@ impl<'m> Lowering<'_, 'm> {
                 (Some(which @ ("facts" | "storage")), []) => {
                     let facts = match which {
                         "facts" => [ImageFact::Width, ImageFact::HeightAndDepth, ImageFact::Format],
-                        _ => [ImageFact::RowPitch, ImageFact::LayerRows, ImageFact::Packing],
+                        _ => [ImageFact::RowPitch, ImageFact::LayerRows, ImageFact::Tiles],
                     };
                     Ok(facts
                         .map(|fact| this.build.input(Constant::Image { argument, fact }))

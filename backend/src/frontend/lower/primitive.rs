@@ -56,6 +56,7 @@ impl<'m> Lowering<'_, 'm> {
             return Ok(vec![match name {
                 "tag" => self.tag(arguments[0])?,
                 "has_wide_atomics" => self.chip.facts().has_wide_atomics.into(),
+                "may_swizzle" => self.chip.facts().may_swizzle.into(),
                 "group_scratch" => self.group_scratch()?,
                 "children" if !self.chip.can_enqueue() => return Err(Error::Enqueue),
                 "children" => {

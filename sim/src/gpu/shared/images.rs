@@ -110,7 +110,8 @@ fn picture<'a>(dispatch: &'a Dispatch<'a>, index: u8) -> Result<Option<Picture<'
     if state.kind == SurfaceType::Null {
         return Ok(None);
     }
-    let image = Image::from_state(generation, &state)?;
+    let mut image = Image::from_state(generation, &state)?;
+    image.is_swizzled = dispatch.config.swizzles();
     check(dispatch, &state, &image)?;
     Ok(Some(Picture {
         image,
@@ -137,6 +138,9 @@ fn check(dispatch: &Dispatch, state: &SurfaceState, image: &Image) -> Result<()>
     })?;
     config.rule(!has_rows || row_bytes <= pitch, || {
         format!("rows of {row_bytes} bytes do not fit a pitch of {pitch}")
+    })?;
+    config.rule(image.chroma_row.is_none_or(|row| row.is_multiple_of(4)), || {
+        "a chroma plane starts at a row that is no multiple of 4".into()
     })?;
     config.rule(!is_layered || state.array || state.depth_minus_one == 0, || {
         "an image has layers but is not marked as an array".into()

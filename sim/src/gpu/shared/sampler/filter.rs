@@ -90,7 +90,13 @@ impl<'a, 'walker> Texture<'a, 'walker> {
         let mut port = Port { window, log: self.log, lane: Some(self.lane) };
         let offset = image.offset(level, position);
         let bits = offset.map_or(Ok(0), |offset| port.texel(offset, image.texel.bytes, None))?;
-        Ok(image.texel.decode(bits))
+        let Some(chroma) = offset.and(image.chroma_offset(position)) else {
+            return Ok(image.texel.decode(bits));
+        };
+        // The order of the channels is that of `cl_intel_planar_yuv`.
+        let pair = port.texel(chroma, 2, None)?;
+        let [v, y, u] = [pair >> 8, bits, pair & 0xff].map(|byte| image.texel.decode(byte)[0]);
+        Ok([v, y, u, image.texel.one()])
     }
 
     /// Outside the image, the texel's bits are zero, as Intel's compiler expects of integer formats.
