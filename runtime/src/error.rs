@@ -62,6 +62,14 @@ pub enum Error {
     InvalidImageDescriptor = CL_INVALID_IMAGE_DESCRIPTOR,
     InvalidPipeSize = CL_INVALID_PIPE_SIZE,
     InvalidDeviceQueue = CL_INVALID_DEVICE_QUEUE,
+    InvalidGlObject = CL_INVALID_GL_OBJECT,
+    InvalidMipLevel = CL_INVALID_MIP_LEVEL,
+    InvalidGlShareGroup = CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
+    // From cl_intel_va_api_media_sharing.
+    InvalidMediaAdapter = -1098,
+    InvalidMediaSurface = -1099,
+    MediaSurfaceAlreadyAcquired = -1100,
+    MediaSurfaceNotAcquired = -1101,
 }
 
 impl Error {

@@ -30,7 +30,7 @@ const POCL_LACKS: &str = "\
     cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle cl_khr_subgroups \
     cl_khr_suggested_local_work_size host_timer non_uniform_work_groups opencl_c_2_0 \
     cl_khr_il_program cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration \
-    SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4";
+    cl_intel_planar_yuv SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4";
 
 #[test]
 fn exactly_the_listed_utests_fail_on_pocl() {

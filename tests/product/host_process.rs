@@ -23,13 +23,7 @@ impl Application {
     }
 
     fn compile(&self, name: &str, options: &[&str]) -> PathBuf {
-        let (text, output) = (source(&format!("tests/clients/{name}.c")), self.0.path().join(name));
-        command("cc")
-            .args(["-Wall", "-Werror", "-o"])
-            .args([&output, &text])
-            .args(options)
-            .succeeds();
-        output
+        compile_client(self.0.path(), name, options)
     }
 
     fn run(&self) -> Command {

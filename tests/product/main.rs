@@ -21,6 +21,7 @@ mod reference;
 mod run;
 mod runtime;
 mod shared_functions;
+mod sharing;
 mod stress;
 mod suites;
 mod support;

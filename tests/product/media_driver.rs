@@ -31,10 +31,7 @@ fn ffmpeg_uploads_and_downloads_frames_unchanged() {
 #[test]
 fn an_exported_surface_holds_its_frame_in_tiles() {
     let folder = tempfile::tempdir().unwrap();
-    let (program, text) = (folder.path().join("program"), source("tests/clients/media_surface.c"));
-    let mut compile = command("cc");
-    compile.args(["-Wall", "-Werror", "-o"]).args([&program, &text]);
-    compile.args(["-lva", "-lva-drm"]).succeeds();
+    let program = compile_client(folder.path(), "media_surface", &["-lva", "-lva-drm"]);
     for (chip, driver) in [("kbl", "iHD"), ("glk", "iHD"), ("byt", "i965"), ("hsw", "i965")] {
         for format in ["NV12", "P010"] {
             on(chip, driver).arg(&program).arg(format).succeeds();

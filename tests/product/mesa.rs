@@ -47,10 +47,7 @@ fn anv_runs_shaders() {
 #[test]
 fn the_newer_mesa_exports_what_its_shaders_use() {
     let folder = tempfile::tempdir().unwrap();
-    let (program, text) = (folder.path().join("program"), source("tests/clients/mesa_export.c"));
-    let mut compile = command("cc");
-    compile.args(["-Wall", "-Werror", "-o"]).args([&program, &text]);
-    compile.args(["-lEGL", "-lGL"]).succeeds();
+    let program = compile_client(folder.path(), "mesa_export", &["-lEGL", "-lGL"]);
     for chip in ["hsw", "skl"] {
         let mut run = cruller(&["run", "--sim", chip, "--strict", "--"]);
         run.arg(&program).env("LD_LIBRARY_PATH", newer_mesa()).succeeds();

@@ -77,12 +77,13 @@ const EVERY_CHIP: &[(&str, Demand)] = &[
     ("EXTENSIONS", Has("cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics")),
     ("EXTENSIONS", Has("cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics")),
     ("MAX_CONSTANT_ARGS", at_least(16)),
-    // APP. It also shares with GL, and counts 20 sub-devices that it has no way to make.
+    // APP. It also counts 20 sub-devices that it has no way to make.
     ("SINGLE_FP_CONFIG", ROUNDING),
     ("SINGLE_FP_CONFIG", Has("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")),
     ("EXTENSIONS", Has("cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")),
     ("EXTENSIONS", Has("cl_khr_3d_image_writes cl_khr_image2d_from_buffer")),
     ("EXTENSIONS", Has("cl_intel_device_attribute_query cl_khr_pci_bus_info")),
+    ("EXTENSIONS", Has("cl_khr_gl_sharing cl_khr_gl_event")),
     ("IMAGE2D_MAX_WIDTH", at_least(16384)),
     ("IMAGE2D_MAX_HEIGHT", at_least(16384)),
     ("MAX_READ_IMAGE_ARGS", at_least(128)),

@@ -39,6 +39,13 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Builds a program of `tests/clients` in a folder, and gives its path.
+pub fn compile_client(folder: &Path, name: &str, options: &[&str]) -> PathBuf {
+    let (text, output) = (source(&format!("tests/clients/{name}.c")), folder.join(name));
+    command("cc").args(["-Wall", "-Werror", "-o"]).args([&output, &text]).args(options).succeeds();
+    output
+}
+
 pub fn cruller(arguments: &[&str]) -> Command {
     let mut command = command(built("cruller"));
     command.args(arguments);
@@ -60,9 +67,13 @@ pub fn case_count() -> usize {
 /// What the unit tests may need, but Cruller does not offer on a chip.
 pub fn absent_features(chip: Chip) -> &'static [&'static str] {
     match chip {
-        Chip::Ivb | Chip::Byt | Chip::Hsw => {
-            &["__opencl_c_device_enqueue", "cl_khr_fp16", "coarse_grained_svm", "opencl_c_2_0"]
-        }
+        Chip::Ivb | Chip::Byt | Chip::Hsw => &[
+            "__opencl_c_device_enqueue",
+            "cl_khr_fp16",
+            "coarse_grained_svm",
+            "opencl_c_2_0",
+            "readable_nv12",
+        ],
         Chip::Chv | Chip::Ehl => &["coarse_grained_svm"],
         _ => &[],
     }

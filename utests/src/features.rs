@@ -32,10 +32,13 @@ pub fn offered(gpu: &Gpu) -> Outcome<Features> {
     names.extend(gpu.info(CL_DEVICE_IL_VERSION)?.text().split_whitespace().map(Into::into));
     let listed = |query| gpu.info(query).map(|list| list.versioned_names().into_iter());
     names.extend(listed(CL_DEVICE_OPENCL_C_FEATURES)?.map(|(name, _)| name));
+    let readable =
+        gpu.image_formats(CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS, CL_MEM_OBJECT_IMAGE2D)?;
     let mut others = vec![
         ("built_in_kernels", !gpu.info(CL_DEVICE_BUILT_IN_KERNELS)?.text().is_empty()),
         ("host_timer", gpu.platform_info(CL_PLATFORM_HOST_TIMER_RESOLUTION)?.value::<u64>()? > 0),
         ("opencl_c_2_0", listed(CL_DEVICE_OPENCL_C_ALL_VERSIONS)?.any(|entry| entry.1 >> 22 == 2)),
+        ("readable_nv12", readable.iter().any(|format| format.0 == CL_NV12_INTEL)),
     ];
     for &(name, query, bits) in CAPABILITIES {
         others.push((name, gpu.number(query)? as u64 & bits != 0));

@@ -6,10 +6,13 @@ use std::ptr;
 use opencl_sys::*;
 
 use super::argument::{Handles, In, NotifyFunction, UserData};
-use super::device;
 use super::info::Info;
+use super::{device, va};
 use crate::core::context::{Context, Notify};
 use crate::core::platform::Platform;
+use crate::core::sharing::Partner;
+use crate::core::sharing::gl::{self, System};
+use crate::core::sharing::va::Display;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
@@ -23,19 +26,52 @@ pub fn property_pairs<T: PartialEq>(list: &[T], repeated: Error) -> Result<&[[T;
     Ok(pairs)
 }
 
-fn check_properties(properties: &[cl_context_properties]) -> Result<()> {
-    for &[name, value] in property_pairs(properties, Error::InvalidProperty)? {
+/// Checks a context's properties, and finds the other API that they name, if any.
+pub fn partner(properties: &[cl_context_properties], invalid: Error) -> Result<Option<Partner>> {
+    let (mut user_sync, mut va_display, mut gl_context) = (None, 0, 0);
+    let mut gl_displays = Vec::new();
+    for &[name, value] in property_pairs(properties, invalid)? {
+        let value = value as usize;
         match name {
             CL_CONTEXT_PLATFORM => {
-                require(value as usize == Platform::get().handle().addr(), Error::InvalidPlatform)?;
+                require(value == Platform::get().handle().addr(), Error::InvalidPlatform)?;
             }
-            CL_CONTEXT_INTEROP_USER_SYNC => {
-                require(matches!(value, 0 | 1), Error::InvalidProperty)?
-            }
-            _ => return Err(Error::InvalidProperty),
+            CL_CONTEXT_INTEROP_USER_SYNC if value <= 1 => user_sync = Some(value == 1),
+            va::CONTEXT_DISPLAY => va_display = value,
+            CL_GL_CONTEXT_KHR => gl_context = value,
+            CL_EGL_DISPLAY_KHR => gl_displays.push((System::Egl, value)),
+            CL_GLX_DISPLAY_KHR => gl_displays.push((System::Glx, value)),
+            CL_WGL_HDC_KHR | CL_CGL_SHAREGROUP_KHR => require(value == 0, Error::InvalidOperation)?,
+            _ => return Err(invalid),
         }
     }
-    Ok(())
+    gl_displays.retain(|&(_, display)| display != 0);
+    let wants_gl = gl_context != 0 || !gl_displays.is_empty();
+    require(gl_displays.len() <= 1 && !(wants_gl && va_display != 0), Error::InvalidOperation)?;
+    if wants_gl {
+        require(user_sync.is_none(), invalid)?;
+        let named = gl_displays.pop().filter(|_| gl_context != 0);
+        // SAFETY: the application vouches for the handles.
+        let found =
+            named.and_then(|(system, it)| unsafe { gl::Context::new(system, it, gl_context) });
+        return Ok(Some(Partner::Gl(found.ok_or(Error::InvalidGlShareGroup)?)));
+    }
+    let find = || {
+        let (handle, user_sync) =
+            (ptr::with_exposed_provenance(va_display), user_sync == Some(true));
+        // SAFETY: as above.
+        unsafe { Display::new(handle, user_sync) }
+            .map(Partner::Va)
+            .ok_or(Error::InvalidMediaAdapter)
+    };
+    (va_display != 0).then(find).transpose()
+}
+
+fn mismatch(partner: &Partner) -> Error {
+    match partner {
+        Partner::Va(_) => Error::InvalidMediaAdapter,
+        Partner::Gl(_) => Error::InvalidGlShareGroup,
+    }
 }
 
 fn notifier(function: Option<NotifyFunction>, data: UserData) -> Result<Option<Notify>> {
@@ -56,9 +92,12 @@ pub fn create(
     function: Option<NotifyFunction>,
     data: UserData,
 ) -> Result<Ref<Context>> {
-    check_properties(properties.properties())?;
-    let notify = notifier(function, data)?;
-    Context::create(&devices.nonempty_list(count)?, properties.properties(), notify)
+    let partner = partner(properties.properties(), Error::InvalidProperty)?;
+    let (notify, devices) = (notifier(function, data)?, devices.nonempty_list(count)?);
+    if let Some(partner) = &partner {
+        require(devices.iter().all(|device| partner.runs_on(device)), mismatch(partner))?;
+    }
+    Context::create(&devices, properties.properties(), partner, notify)
 }
 
 pub fn create_from_type(
@@ -67,11 +106,15 @@ pub fn create_from_type(
     function: Option<NotifyFunction>,
     data: UserData,
 ) -> Result<Ref<Context>> {
-    check_properties(properties.properties())?;
+    let partner = partner(properties.properties(), Error::InvalidProperty)?;
     let notify = notifier(function, data)?;
-    let devices = device::of_type(device_type)?;
+    let mut devices = device::of_type(device_type)?.to_vec();
     require(!devices.is_empty(), Error::DeviceNotFound)?;
-    Context::create(devices, properties.properties(), notify)
+    if let Some(partner) = &partner {
+        devices.retain(|device| partner.runs_on(device));
+        require(!devices.is_empty(), mismatch(partner))?;
+    }
+    Context::create(&devices, properties.properties(), partner, notify)
 }
 
 pub fn info(context: Ref<Context>, name: cl_context_info) -> Result<Info> {

@@ -7,8 +7,10 @@ use cruller_gen::program::{ImageType, MAX_SAMPLERS, MAX_TYPE_ALIGNMENT, children
 use opencl_sys::*;
 
 use super::argument::Out;
+use super::external;
 use super::info::Info;
 use super::platform::{extensions_with_version, list};
+use crate::core::planar;
 use crate::core::platform::{self, Platform};
 use crate::device::{self, Device, clock};
 use crate::error::{Error, Result, require};
@@ -230,6 +232,12 @@ fn image_support(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_IMAGE3D_MAX_DEPTH => limit(ImageType::Volume, 2),
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => limit(ImageType::PlaneArray, 2),
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => limit(ImageType::Buffer, 0),
+        CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL => limit(ImageType::Plane, 0),
+        CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL => {
+            planar::MAX_HEIGHT.min(device.max_image_size(ImageType::Plane)[1]).into()
+        }
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => external::handle_types(),
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => Info::default(),
         // A linear surface needs only whole texels (BXT PRM volume 2c, RENDER_SURFACE_STATE).
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => 1u32.into(),
         _ => return None,

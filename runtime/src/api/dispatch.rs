@@ -4,13 +4,11 @@ use cruller_gen::fork::Lazy;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::argument::In;
 use super::entry::{Creating, Enqueuing, Query, Status, absent, silence_panics};
-use super::info::Info;
 use super::{
     context, device, event, kernel, launch, memory, native, platform, program, queue, transfer,
 };
-use super::{image, image_transfer, pipe, sampler, shared, sub_group};
+use super::{gl, image, image_transfer, pipe, sampler, shared, sub_group};
 use super::{release, retain, set_destructor};
 use crate::core::context::Context;
 use crate::core::event::Event;
@@ -21,7 +19,6 @@ use crate::core::program::Program;
 use crate::core::queue::Queue;
 use crate::core::sampler::Sampler;
 use crate::device::Device;
-use crate::error::{Error, Result};
 
 pub static DISPATCH: Lazy<cl_icd_dispatch> = Lazy::new(|| {
     silence_panics();
@@ -161,6 +158,19 @@ fn table() -> cl_icd_dispatch {
         clEnqueueTask: launch::task.enqueuing(),
         clEnqueueNativeKernel: native::enqueue.enqueuing(),
 
+        // Sharing with OpenGL.
+        clGetGLContextInfoKHR: gl::context_info.query(),
+        clCreateFromGLBuffer: gl::buffer.creating(),
+        clCreateFromGLTexture: gl::texture.creating(),
+        clCreateFromGLTexture2D: gl::texture_of_kind::<CL_GL_OBJECT_TEXTURE2D>.creating(),
+        clCreateFromGLTexture3D: gl::texture_of_kind::<CL_GL_OBJECT_TEXTURE3D>.creating(),
+        clCreateFromGLRenderbuffer: gl::renderbuffer.creating(),
+        clCreateEventFromGLsyncKHR: gl::event.creating(),
+        clEnqueueAcquireGLObjects: gl::acquire.enqueuing(),
+        clEnqueueReleaseGLObjects: gl::release.enqueuing(),
+        clGetGLObjectInfo: gl::object_info.status(),
+        clGetGLTextureInfo: gl::texture_info.status(),
+
         // Partitions are not offered.
         clCreateSubDevices: absent::<Device, CL_INVALID_VALUE, _>(),
         clCreateSubDevicesEXT: absent::<Device, CL_INVALID_VALUE, _>(),
@@ -168,18 +178,7 @@ fn table() -> cl_icd_dispatch {
         // Nor are the other optional parts of the API.
         clSetProgramReleaseCallback: absent::<Program, CL_INVALID_OPERATION, _>(),
 
-        // No context is made from a graphics API's, and no object is shared with one.
-        clCreateFromGLBuffer: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clCreateFromGLTexture: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clCreateFromGLTexture2D: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clCreateFromGLTexture3D: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clCreateFromGLRenderbuffer: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clCreateEventFromGLsyncKHR: absent::<Context, CL_INVALID_CONTEXT, _>(),
-        clEnqueueAcquireGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
-        clEnqueueReleaseGLObjects: absent::<Queue, CL_INVALID_CONTEXT, _>(),
-        clGetGLObjectInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
-        clGetGLTextureInfo: absent::<Memory, CL_INVALID_GL_OBJECT, _>(),
-        clGetGLContextInfoKHR: no_gl_context.query(),
+        // Nor is sharing with any graphics API but OpenGL.
         clCreateFromEGLImageKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
         clCreateEventFromEGLSyncKHR: absent::<Context, CL_INVALID_OPERATION, _>(),
         clEnqueueAcquireEGLObjectsKHR: absent::<Queue, CL_INVALID_OPERATION, _>(),
@@ -204,8 +203,4 @@ fn table() -> cl_icd_dispatch {
         // The table of OpenCL 3.0 ends before this field.
         clGetKernelSuggestedLocalWorkSize: 0,
     }
-}
-
-fn no_gl_context(_: In<cl_context_properties>, _: cl_uint) -> Result<Info> {
-    Err(Error::InvalidOperation)
 }

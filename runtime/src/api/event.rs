@@ -14,7 +14,7 @@ pub fn create_user(context: Ref<Context>) -> Result<Ref<Event>> {
 }
 
 pub fn set_user_status(event: Ref<Event>, status: cl_int) -> Result<()> {
-    require(event.queue.is_none(), Error::InvalidEvent)?;
+    require(event.command == CL_COMMAND_USER, Error::InvalidEvent)?;
     require(status <= CL_COMPLETE, Error::InvalidValue)?;
     event.context.scheduler.finish_user_event(&event, status)
 }

@@ -7,13 +7,17 @@ use cruller_gen::program::ImageType;
 use opencl_sys::*;
 
 use super::argument::{Argument, In, Out};
+use super::external::External;
 use super::info::Info;
 use super::memory::{check_flags, inherited_flags, request};
+use super::va;
 use crate::core::block::Block;
 use crate::core::context::Context;
 use crate::core::image::Description;
 use crate::core::image_format::{self, Format};
 use crate::core::memory::{Memory, Request};
+use crate::core::planar;
+use crate::core::sharing::Placement;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -123,39 +127,74 @@ fn checked_parent(
     require(is_valid && is_ours, Error::InvalidImageDescriptor).map(|()| parent)
 }
 
+fn check_planar(flags: cl_mem_flags, given: &cl_image_desc) -> Result<()> {
+    require(flags & CL_MEM_HOST_NO_ACCESS != 0, Error::InvalidValue)?;
+    let is_valid = (given.image_width | given.image_height).is_multiple_of(planar::SIDE_UNIT)
+        && given.image_depth <= 1
+        && given.buffer.is_null();
+    require(is_valid, Error::InvalidImageDescriptor)?;
+    require(given.image_height <= planar::MAX_HEIGHT, Error::InvalidImageSize)
+}
+
+/// The request has filled in what `flags` leave unsaid, where an image's parent would.
 fn new_image(
-    context: Ref<Context>,
-    properties: &[cl_mem_properties],
+    mut request: Request,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     given: Option<&cl_image_desc>,
-    host: *mut c_void,
+    external: Option<External>,
 ) -> Result<Ref<Memory>> {
-    let mut request = request(context, properties, flags, host)?;
     let format = format.first().map(|it| (it.image_channel_order, it.image_channel_data_type));
     let is_valid = |&(order, channel_type): &_| image_format::is_valid(order, channel_type);
     let wanted = format.filter(is_valid).ok_or(Error::InvalidImageFormatDescriptor)?;
     let given = given.filter(|given| given.num_mip_levels == 0 && given.num_samples == 0);
     let given = given.ok_or(Error::InvalidImageDescriptor)?;
     let image_type = type_of(given.image_type).ok_or(Error::InvalidImageDescriptor)?;
-    let size = checked_size(&request.context, image_type, given)?;
     let parent = checked_parent(&request, image_type, given)?;
+    let is_planar =
+        |parent: &&Ref<Memory>| parent.image.is_some_and(|it| it.description.format.is_planar());
+    let planar_parent = parent.as_ref().filter(is_planar);
+    // A plane's size is its parent's affair.
+    let size = if planar_parent.is_some() {
+        [0; 3]
+    } else {
+        checked_size(&request.context, image_type, given)?
+    };
     if let Some(parent) = &parent {
+        require(external.is_none(), Error::InvalidImageDescriptor)?;
         request.flags = inherited_flags(parent.flags, flags)?;
+    }
+    if wanted.0 == CL_NV12_INTEL {
+        check_planar(request.flags, given)?;
     }
     let format = offered(&request.context, image_type, request.flags)
         .find(|format| (format.order, format.channel_type) == wanted)
         .ok_or(Error::ImageFormatNotSupported)?;
-    let has_source = request.host.is_some() || parent.is_some();
+    if let Some(parent) = planar_parent {
+        return Memory::plane_of(parent, request, format, given.image_depth);
+    }
+    let has_source = request.host.is_some() || parent.is_some() || external.is_some();
     let pitches = checked_pitches(image_type, format, size, given, has_source);
     let pitches = pitches.ok_or(Error::InvalidImageDescriptor)?;
     let mut description = Description { image_type, format, size, pitches };
 
+    if let Some(external) = external {
+        let pitches = [given.image_row_pitch, slice_pitch(image_type, given.image_slice_pitch)];
+        return external.import(request, |request, storage| {
+            let placement = Placement::of_whole(&storage, pitches)?;
+            Memory::imported_image(request, storage, description, placement)
+        });
+    }
     let Some(parent) = parent else {
         let bytes = size.iter().product::<usize>() * format.bytes();
         require(request.context.can_allocate(bytes), Error::MemObjectAllocationFailure)?;
         // SAFETY: the application lends the texels, for good if it sets CL_MEM_USE_HOST_PTR.
-        return unsafe { Memory::new_image(request, description) };
+        return unsafe {
+            match format.is_planar() {
+                true => Memory::planar_image(request, description),
+                false => Memory::new_image(request, description),
+            }
+        };
     };
     // Only a buffer in shared virtual memory can start elsewhere.
     let is_aligned = parent.start().get().addr().is_multiple_of(format.bytes());
@@ -176,7 +215,7 @@ pub fn create(
     given: In<cl_image_desc>,
     host: *mut c_void,
 ) -> Result<Ref<Memory>> {
-    new_image(context, &[], flags, format, given.first(), host)
+    new_image(request(context, &[], flags, host)?, flags, format, given.first(), None)
 }
 
 pub fn create_with_properties(
@@ -187,7 +226,8 @@ pub fn create_with_properties(
     given: In<cl_image_desc>,
     host: *mut c_void,
 ) -> Result<Ref<Memory>> {
-    new_image(context, properties.properties(), flags, format, given.first(), host)
+    let (properties, external) = External::read(&context, &properties)?;
+    new_image(request(context, properties, flags, host)?, flags, format, given.first(), external)
 }
 
 /// OpenCL 1.1 has no descriptor, and calls every fault of one a wrong size.
@@ -212,7 +252,8 @@ fn create_as_of_old(
         num_samples: 0,
         buffer: null_mut(),
     };
-    new_image(context, &[], flags, format, Some(&given), host).map_err(|error| match error {
+    let request = request(context, &[], flags, host)?;
+    new_image(request, flags, format, Some(&given), None).map_err(|error| match error {
         Error::InvalidImageDescriptor => Error::InvalidImageSize,
         other => other,
     })
@@ -260,6 +301,7 @@ pub fn info(memory: Ref<Memory>, name: cl_image_info) -> Result<Info> {
         CL_IMAGE_DEPTH => size_if(image_type == ImageType::Volume, 2),
         CL_IMAGE_ARRAY_SIZE => size_if(image_type.is_array(), 2),
         CL_IMAGE_BUFFER => memory.parent.as_ref().filter(|parent| parent.image.is_none()).into(),
+        va::IMAGE_PLANE => va::plane_of(&memory)?.index.into(),
         CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => 0u32.into(),
         _ => return Err(Error::InvalidValue),
     })

@@ -10,7 +10,7 @@ use opencl_sys::*;
 use super::argument::{In, Out};
 use super::info::Info;
 use crate::core::kernel::{Kernel, Value};
-use crate::core::memory::Memory;
+use crate::core::memory::{Memory, NO_ACCESS};
 use crate::core::program::{Origin, Program};
 use crate::core::queue::Queue;
 use crate::core::sampler::Sampler;
@@ -80,7 +80,7 @@ pub fn set_argument(
                 ImageAccess::WriteOnly | ImageAccess::ReadWrite => CL_MEM_READ_ONLY,
             };
             let suits = image.as_image()?.description.image_type == image_type;
-            require(suits && image.flags & forbidding == 0, Error::InvalidArgValue)?;
+            require(suits && image.flags & (forbidding | NO_ACCESS) == 0, Error::InvalidArgValue)?;
             Value::Image(Arc::downgrade(&image), access)
         }
         ArgumentKind::Pipe { .. } => {

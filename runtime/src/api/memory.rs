@@ -6,22 +6,24 @@ use cruller_gen::program::MAX_TYPE_ALIGNMENT;
 use opencl_sys::*;
 
 use super::argument::In;
-use super::image;
+use super::external::External;
 use super::info::Info;
+use super::{image, va};
 use crate::core::context::Context;
-use crate::core::memory::{HostPointer, Memory, Request};
+use crate::core::memory::{HostPointer, Memory, NO_ACCESS, Request, UNRESTRICTED};
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
-const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+const KERNEL_ACCESS: cl_mem_flags =
+    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | NO_ACCESS;
 const HOST_ACCESS: cl_mem_flags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-const HOST_POINTER: cl_mem_flags =
+pub(super) const HOST_POINTER: cl_mem_flags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 pub(super) fn check_flags(flags: cl_mem_flags) -> Result<()> {
     let at_most_one = |group: cl_mem_flags| (flags & group).count_ones() <= 1;
-    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0
+    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | UNRESTRICTED) == 0
         && at_most_one(KERNEL_ACCESS)
         && at_most_one(HOST_ACCESS)
         && (flags & CL_MEM_USE_HOST_PTR == 0 || at_most_one(HOST_POINTER));
@@ -35,8 +37,6 @@ pub(super) fn request(
     flags: cl_mem_flags,
     host: *mut c_void,
 ) -> Result<Request<'_>> {
-    // No property is defined, so only the terminator may be there.
-    require(properties.len() <= 1, Error::InvalidProperty)?;
     check_flags(flags)?;
     let host = HostPointer::new(host);
     let needs_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
@@ -69,7 +69,13 @@ pub fn create_buffer_with_properties(
     size: usize,
     host: *mut c_void,
 ) -> Result<Ref<Memory>> {
-    new_buffer(request(context, properties.properties(), flags, host)?, size)
+    let (properties, external) = External::read(&context, &properties)?;
+    let request = request(context, properties, flags, host)?;
+    let import = |request: Request, storage| Memory::imported_buffer(request, storage, 0, size);
+    match external {
+        Some(external) => external.import(request, import),
+        None => new_buffer(request, size),
+    }
 }
 
 /// An object made from another may narrow its access, and inherits what it leaves unsaid.
@@ -77,10 +83,13 @@ pub(super) fn inherited_flags(parent: cl_mem_flags, flags: cl_mem_flags) -> Resu
     check_flags(flags)?;
     let choose = |group| if flags & group == 0 { parent & group } else { flags & group };
     let (kernel, host) = (choose(KERNEL_ACCESS), choose(HOST_ACCESS));
-    let is_valid = flags & HOST_POINTER == 0
-        && (parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) == 0 || parent & kernel != 0)
-        && (parent & HOST_ACCESS == 0 || parent & host != 0 || host == CL_MEM_HOST_NO_ACCESS);
-    require(is_valid, Error::InvalidValue)?;
+    let narrows = |limits, ours, none| parent & limits == 0 || parent & ours != 0 || ours == none;
+    let is_narrower = narrows(KERNEL_ACCESS & !CL_MEM_READ_WRITE, kernel, NO_ACCESS)
+        && narrows(HOST_ACCESS, host, CL_MEM_HOST_NO_ACCESS);
+    let is_free = parent & UNRESTRICTED != 0;
+    require(flags & HOST_POINTER == 0 && (is_narrower || is_free), Error::InvalidValue)?;
+    // No flag gives the host full access, so a free object has it unless it says otherwise.
+    let host = if is_free { flags & HOST_ACCESS } else { host };
     Ok(kernel | host | parent & HOST_POINTER)
 }
 
@@ -119,6 +128,7 @@ pub fn info(memory: Ref<Memory>, name: cl_mem_info) -> Result<Info> {
                 (&memory.context.shared, memory.lent.filter(|_| memory.image.is_none()));
             lent.is_some_and(|lent| shared.find(lent.get().addr(), 1).is_some()).into()
         }
+        va::MEM_SURFACE => va::plane_of(&memory)?.surface_address.into(),
         CL_MEM_PROPERTIES => memory.properties.iter().copied().collect(),
         _ => return Err(Error::InvalidValue),
     })

@@ -8,6 +8,8 @@ mod device;
 mod dispatch;
 mod entry;
 mod event;
+mod external;
+mod gl;
 mod image;
 mod image_transfer;
 mod info;
@@ -21,8 +23,10 @@ mod program;
 mod queue;
 mod sampler;
 mod shared;
+mod sharing;
 mod sub_group;
 mod transfer;
+mod va;
 
 pub use dispatch::DISPATCH;
 

@@ -9,6 +9,7 @@ use super::queue::Order;
 use crate::core::memory::Memory;
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
+use crate::core::sharing::CpuAccess;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -44,18 +45,20 @@ pub fn enqueue(
         let mut address = 0;
         if let Some(buffer) = buffer {
             require(buffer.as_buffer()?.context == queue.context, Error::InvalidContext)?;
+            buffer.check_acquired()?;
             address = buffer.start().get().expose_provenance();
         }
         let place = bytes.get_mut(offset..).and_then(|rest| rest.first_chunk_mut());
         *place.ok_or(Error::InvalidValue)? = address.to_ne_bytes();
     }
     let mut copy = aligned_copy(&bytes);
+    let accesses: Vec<_> = buffers.iter().flatten().map(|buffer| buffer.cpu_access(true)).collect();
     let work = Work::Native(Box::new(move |_| {
         let arguments = if copy.is_empty() { std::ptr::null_mut() } else { copy.as_mut_ptr() };
         // SAFETY: the application gave the function for these arguments, whose buffers are alive.
-        unsafe { function(arguments.cast()) };
+        let outcome = CpuAccess::around(&accesses, || unsafe { function(arguments.cast()) });
         drop(buffers);
-        Ok(())
+        outcome
     }));
     order.enqueue(&queue, CL_COMMAND_NATIVE_KERNEL, work)
 }

@@ -6,9 +6,9 @@ use std::ptr;
 use opencl_sys::*;
 
 use super::argument::{Argument, In, Out};
-use super::entry::{Status, guarded};
+use super::entry::{Creating, Enqueuing, Status, guarded};
 use super::info::Info;
-use super::{DISPATCH, launch};
+use super::{DISPATCH, external, launch, va};
 use crate::core::compiler;
 use crate::core::platform::{self, Platform};
 use crate::device::clock;
@@ -72,24 +72,44 @@ pub unsafe extern "C" fn function_address_for(
         // SAFETY: the caller's contract.
         let (_, name) =
             unsafe { (Object::<Platform>::from_handle(platform)?, In::from_raw(name)?) };
-        Ok(match name.text() {
-            Some(b"clIcdGetPlatformIDsKHR") => DISPATCH.clGetPlatformIDs.map(|f| f as *mut c_void),
-            Some(b"clCreateCommandQueueWithPropertiesKHR") => {
-                DISPATCH.clCreateCommandQueueWithProperties.map(|f| f as *mut c_void)
-            }
-            Some(b"clCreateProgramWithILKHR") => {
-                DISPATCH.clCreateProgramWithIL.map(|f| f as *mut c_void)
-            }
-            Some(b"clGetKernelSubGroupInfoKHR") => {
-                DISPATCH.clGetKernelSubGroupInfoKHR.map(|f| f as *mut c_void)
-            }
-            Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => {
-                launch::suggest_local_size.status().map(|f| f as *mut c_void)
-            }
-            _ => None,
-        })
+        Ok(name.text().and_then(extension_function))
     });
     address.ok().flatten().unwrap_or(ptr::null_mut())
+}
+
+fn extension_function(name: &[u8]) -> Option<*mut c_void> {
+    macro_rules! find {
+        ($($name:ident: $function:expr,)*) => {
+            $(if name == stringify!($name).as_bytes() {
+                return $function.map(|function| function as *mut c_void);
+            })*
+        };
+    }
+    find! {
+        clIcdGetPlatformIDsKHR: DISPATCH.clGetPlatformIDs,
+        clCreateCommandQueueWithPropertiesKHR: DISPATCH.clCreateCommandQueueWithProperties,
+        clCreateProgramWithILKHR: DISPATCH.clCreateProgramWithIL,
+        clGetKernelSubGroupInfoKHR: DISPATCH.clGetKernelSubGroupInfoKHR,
+        clGetKernelSuggestedLocalWorkSizeKHR: launch::suggest_local_size.status(),
+        clEnqueueAcquireExternalMemObjectsKHR: external::acquire.enqueuing(),
+        clEnqueueReleaseExternalMemObjectsKHR: external::release.enqueuing(),
+        clGetDeviceIDsFromVA_APIMediaAdapterINTEL: va::devices.status(),
+        clCreateFromVA_APIMediaSurfaceINTEL: va::create.creating(),
+        clEnqueueAcquireVA_APIMediaSurfacesINTEL: va::acquire.enqueuing(),
+        clEnqueueReleaseVA_APIMediaSurfacesINTEL: va::release.enqueuing(),
+        clGetGLContextInfoKHR: DISPATCH.clGetGLContextInfoKHR,
+        clCreateFromGLBuffer: DISPATCH.clCreateFromGLBuffer,
+        clCreateFromGLTexture: DISPATCH.clCreateFromGLTexture,
+        clCreateFromGLTexture2D: DISPATCH.clCreateFromGLTexture2D,
+        clCreateFromGLTexture3D: DISPATCH.clCreateFromGLTexture3D,
+        clCreateFromGLRenderbuffer: DISPATCH.clCreateFromGLRenderbuffer,
+        clGetGLObjectInfo: DISPATCH.clGetGLObjectInfo,
+        clGetGLTextureInfo: DISPATCH.clGetGLTextureInfo,
+        clEnqueueAcquireGLObjects: DISPATCH.clEnqueueAcquireGLObjects,
+        clEnqueueReleaseGLObjects: DISPATCH.clEnqueueReleaseGLObjects,
+        clCreateEventFromGLsyncKHR: DISPATCH.clCreateEventFromGLsyncKHR,
+    }
+    None
 }
 
 /// The protocol by which platforms and devices are listed.
@@ -110,7 +130,8 @@ pub fn ids(room: cl_uint, platforms: Out<cl_platform_id>, count: Out<cl_uint>) -
 }
 
 pub fn extensions_with_version<'a>(names: impl IntoIterator<Item = &'a str>) -> Info {
-    names.into_iter().map(|name| Info::name_version(name, make_version(1, 0, 0))).collect()
+    let version = |name| make_version(1, 0, (name == "cl_khr_external_memory").into());
+    names.into_iter().map(|name| Info::name_version(name, version(name))).collect()
 }
 
 pub fn info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {
@@ -124,6 +145,7 @@ pub fn info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
             extensions_with_version(Platform::get().extensions())
         }
+        CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => external::handle_types(),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => clock::host_resolution().into(),
         _ => return Err(Error::InvalidValue),
     })

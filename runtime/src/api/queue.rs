@@ -37,13 +37,25 @@ impl Order {
     }
 
     pub fn enqueue(self, queue: &Ref<Queue>, command: cl_command_type, work: Work) -> Result<()> {
-        let is_ours = |event: &Ref<Event>| event.context == queue.context;
-        require(self.wait_list.iter().all(is_ours), Error::InvalidContext)?;
-        let event = queue.enqueue(command, work, self.wait_list, self.blocking)?;
-        if let Some(place) = self.event {
+        if let (event, Some(place)) = self.start(queue, command, work)? {
             place.set(|| event.into_handle());
         }
         Ok(())
+    }
+
+    /// Leaves it to the caller to give the application its event.
+    pub fn start(
+        self,
+        queue: &Ref<Queue>,
+        command: cl_command_type,
+        work: Work,
+    ) -> Result<(Ref<Event>, Option<Out<cl_event>>)> {
+        for event in &self.wait_list {
+            require(event.context == queue.context, Error::InvalidContext)?;
+            let is_fence = event.command == CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR;
+            require(!is_fence || command == CL_COMMAND_ACQUIRE_GL_OBJECTS, Error::InvalidEvent)?;
+        }
+        Ok((queue.enqueue(command, work, self.wait_list, self.blocking)?, self.event))
     }
 }
 

@@ -32,6 +32,7 @@ pub(super) fn in_object(
     require(object.context == queue.context, Error::InvalidContext)?;
     let place = Place::in_object(object, block)?;
     require(object.flags & forbidding == 0, Error::InvalidOperation)?;
+    object.check_acquired()?;
     Ok(place)
 }
 
@@ -236,6 +237,7 @@ pub fn unmap(
     require(buffer.pipe.is_none(), Error::InvalidMemObject)?;
     require(buffer.context == queue.context, Error::InvalidContext)?;
     let pointer = HostPointer::new(pointer).ok_or(Error::InvalidValue)?;
+    buffer.check_acquired()?;
     buffer.unmap(pointer, |work| order.enqueue(&queue, CL_COMMAND_UNMAP_MEM_OBJECT, work))
 }
 

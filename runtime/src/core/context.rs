@@ -10,6 +10,7 @@ use super::known_answer;
 use super::queue::Queue;
 use super::scheduler::Scheduler;
 use super::shared::SharedMemory;
+use super::sharing::Partner;
 use super::stream::Stream;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -22,6 +23,7 @@ pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Context {
     pub devices: Vec<Ref<Device>>,
     pub properties: Vec<cl_context_properties>,
+    pub partner: Option<Partner>,
     pub scheduler: Arc<Scheduler>,
     pub shared: SharedMemory,
     /// For each device, the queue on it that `get_default_queue` gives.
@@ -40,6 +42,7 @@ impl Context {
     pub fn create(
         listed: &[Ref<Device>],
         properties: &[cl_context_properties],
+        partner: Option<Partner>,
         notify: Option<Notify>,
     ) -> Result<Ref<Self>> {
         let mut devices = Vec::new();
@@ -66,6 +69,7 @@ impl Context {
         let scheduler = Scheduler::start(&devices, notify).map_err(|_| Error::OutOfResources)?;
         let context = Object::new(Self {
             properties: properties.to_vec(),
+            partner,
             scheduler,
             shared: SharedMemory::default(),
             default_queues: Mutex::new(devices.iter().map(|_| Weak::new()).collect()),

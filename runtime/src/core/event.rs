@@ -73,7 +73,7 @@ pub enum Moment {
 
 pub struct Event {
     pub context: Ref<Context>,
-    /// A user event has none.
+    /// A user event has none, nor has a GL fence's.
     pub queue: Option<Ref<Queue>>,
     pub command: cl_command_type,
     is_profiled: bool,
@@ -96,14 +96,16 @@ impl Kind for Event {
 
 impl Event {
     pub fn user(context: Ref<Context>) -> Ref<Self> {
-        let state = State { status: CL_SUBMITTED, ..State::default() }.into();
-        Object::new(Self {
-            context,
-            queue: None,
-            command: CL_COMMAND_USER,
-            is_profiled: false,
-            state,
-        })
+        Self::without_queue(context, CL_COMMAND_USER, CL_SUBMITTED)
+    }
+
+    pub fn without_queue(
+        context: Ref<Context>,
+        command: cl_command_type,
+        status: cl_int,
+    ) -> Ref<Self> {
+        let state = State { status, ..State::default() }.into();
+        Object::new(Self { context, queue: None, command, is_profiled: false, state })
     }
 
     pub fn queued(queue: &Ref<Queue>, command: cl_command_type) -> Ref<Self> {

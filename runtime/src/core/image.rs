@@ -11,6 +11,7 @@ use opencl_sys::CL_MEM_ALLOC_HOST_PTR;
 use super::block::Block;
 use super::image_format::Format;
 use super::memory::{Memory, Request};
+use super::planar;
 use super::storage::Storage;
 use super::transfer::Place;
 use crate::device::CACHE_LINE_BYTES;
@@ -18,7 +19,7 @@ use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
 /// The most that a surface state holds.
-const MAX_PITCH: usize = 256 << 10;
+pub(super) const MAX_PITCH: usize = 256 << 10;
 /// An image is not tiled if that would take more than this many times the memory.
 const MAX_TILING_GROWTH: u64 = 2;
 
@@ -36,7 +37,7 @@ pub struct Description {
 #[derive(Clone, Copy)]
 pub struct Image {
     pub description: Description,
-    layout: Layout,
+    pub(super) layout: Layout,
 }
 
 /// Texels of an image, along the axes of [`Description::size`].
@@ -47,7 +48,7 @@ pub struct Region {
 }
 
 impl Description {
-    fn layout(&self, chip: Chip, tiling: Tiling) -> Layout {
+    pub(super) fn layout(&self, chip: Chip, tiling: Tiling) -> Layout {
         let kind = match self.image_type {
             ImageType::Buffer => SurfaceType::Buffer,
             ImageType::Volume => SurfaceType::Image3d,
@@ -76,7 +77,7 @@ impl Description {
     }
 
     /// The layout of the application's own memory and its size, if a surface can describe that.
-    fn given_layout(&self, chip: Chip) -> Option<(Layout, usize)> {
+    pub(super) fn given_layout(&self, chip: Chip) -> Option<(Layout, usize)> {
         let (mut layout, [pitch, _]) = (self.layout(chip, Tiling::Linear), self.pitches);
         match self.image_type {
             ImageType::Buffer | ImageType::Line => {}
@@ -103,8 +104,24 @@ impl Description {
 }
 
 impl Image {
+    /// Up to its last texel, or to the end of that texel's row of tiles.
+    pub(super) fn bytes_used(&self) -> usize {
+        let Description { format, size: [width, height, depth], .. } = self.description;
+        let (pitch, tiling) = (self.layout.pitch as usize, self.layout.tiling);
+        let rows_before = match self.description.image_type {
+            _ if format.is_planar() => planar::chroma_row(height, tiling) + height / 2 - 1,
+            ImageType::LineArray => depth - 1,
+            _ => (depth - 1) * self.layout.slice_pitch() as usize / pitch + height - 1,
+        };
+        match tiling {
+            Tiling::Linear => rows_before * pitch + width * format.bytes(),
+            _ => (rows_before + 1).next_multiple_of(tiling.tile()[1] as usize) * pitch,
+        }
+    }
+
     /// Where a region lies in the storage.
     pub fn block(&self, region: Region) -> Result<Block> {
+        require(!self.description.format.is_planar(), Error::InvalidOperation)?;
         let (row, slice) = (self.layout.pitch as usize, self.layout.slice_pitch() as usize);
         let pitches = match self.description.image_type {
             ImageType::Buffer | ImageType::Line => self.description.pitches,
@@ -116,7 +133,7 @@ impl Image {
     }
 }
 
-fn chip_of(request: &Request) -> Chip {
+pub(super) fn chip_of(request: &Request) -> Chip {
     request.context.devices[0].gpu.model.chip
 }
 
@@ -178,10 +195,17 @@ impl Memory {
         self.image.map_or(Tiling::Linear, |image| image.layout.tiling)
     }
 
+    pub(super) fn swizzle_bits(&self) -> u32 {
+        self.image.map_or(0, |image| image.layout.swizzle_bits())
+    }
+
     /// The image as a kernel on a device of the context gets it.
     pub fn image_argument(&self, engine: usize, access: ImageAccess) -> Result<ImageArgument> {
         let &Image { description: Description { format, size, .. }, mut layout } =
             self.as_image()?;
+        if format.is_planar() {
+            layout.chroma_row = Some(planar::chroma_row(size[1], layout.tiling) as u32);
+        }
         if access == ImageAccess::WriteOnly {
             layout.format = format.for_writing();
         }

@@ -6,6 +6,8 @@ use cruller_gen::isa::message::Access;
 use cruller_gen::program::ImageType;
 use opencl_sys::*;
 
+use super::memory::NO_ACCESS;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Format {
     pub order: cl_channel_order,
@@ -56,6 +58,14 @@ const ORDERS: [(cl_channel_order, usize, &[Surface]); 10] = [
 ];
 
 impl Format {
+    /// Its element is a byte of luma.
+    pub const NV12: Self =
+        Self { order: CL_NV12_INTEL, channel_type: CL_UNORM_INT8, surface: R8_UNORM };
+
+    pub fn is_planar(self) -> bool {
+        self == Self::NV12
+    }
+
     fn all() -> impl Iterator<Item = Self> {
         ORDERS.into_iter().flat_map(|(order, first, surfaces)| {
             let pairs = CHANNEL_TYPES[first..].iter().zip(surfaces);
@@ -63,7 +73,7 @@ impl Format {
         })
     }
 
-    fn find(order: cl_channel_order, channel_type: cl_channel_type) -> Option<Self> {
+    pub fn find(order: cl_channel_order, channel_type: cl_channel_type) -> Option<Self> {
         Self::all().find(|format| (format.order, format.channel_type) == (order, channel_type))
     }
 
@@ -74,11 +84,16 @@ impl Format {
         flags: cl_mem_flags,
     ) -> impl Iterator<Item = Self> {
         let has_depth = matches!(image_type, ImageType::Plane | ImageType::PlaneArray);
-        Self::all().filter(move |format| {
+        let is_written = flags & (CL_MEM_READ_ONLY | NO_ACCESS) == 0;
+        // An application that takes every listed format in turn would fail to create this one.
+        let is_read = flags & CL_MEM_HOST_NO_ACCESS != 0 && generation >= Generation::Gen8;
+        let has_planar =
+            image_type == ImageType::Plane && (flags & NO_ACCESS != 0 || is_read && !is_written);
+        let plain = Self::all().filter(move |format| {
             (has_depth || format.order != CL_DEPTH)
-                && (flags & CL_MEM_READ_ONLY != 0
-                    || format.for_writing().is_typed(Access::Write, generation))
-        })
+                && (!is_written || format.for_writing().is_typed(Access::Write, generation))
+        });
+        plain.chain(has_planar.then_some(Self::NV12))
     }
 
     /// Luminance and intensity are written as the red that they store.
@@ -117,7 +132,7 @@ pub fn is_valid(order: cl_channel_order, channel_type: cl_channel_type) -> bool 
         _ if is_one_of(&[CL_R, CL_Rx, CL_A, CL_RG, CL_RGx, CL_RA, CL_RGBA]) => is_among(12),
         _ if is_one_of(&[CL_INTENSITY, CL_LUMINANCE]) => is_among(6),
         _ if is_one_of(&[CL_ARGB, CL_BGRA, CL_ABGR]) => is_bytes.contains(&channel_type),
-        CL_UNORM_INT8 => is_one_of(&[CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA]),
+        CL_UNORM_INT8 => is_one_of(&[CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA, CL_NV12_INTEL]),
         CL_UNORM_INT16 | CL_FLOAT => order == CL_DEPTH,
         _ => false,
     }

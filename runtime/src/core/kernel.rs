@@ -122,12 +122,16 @@ impl Kernel {
         let mut local = LocalMemory { bytes: code.local_bytes.into() };
         let mut held = Vec::new();
         let capture = |value: &Option<Value>| {
-            let alive = |memory: &Weak<_>| memory.upgrade().ok_or(Error::InvalidMemObject);
+            let usable = |memory: &Weak<Object<Memory>>| {
+                let memory = memory.upgrade().ok_or(Error::InvalidMemObject)?;
+                memory.check_acquired().map(|()| memory)
+            };
             Ok(match value.as_ref().ok_or(Error::InvalidKernelArgs)? {
                 Value::Bytes(bytes) => Argument::Value(bytes.clone()),
                 Value::Buffer(None) => Argument::Buffer(None),
                 Value::Buffer(Some(buffer)) => {
-                    let (span, _) = held.push_mut(Held::Object(alive(buffer)?)).views(queue.engine);
+                    let (span, _) =
+                        held.push_mut(Held::Object(usable(buffer)?)).views(queue.engine);
                     Argument::Buffer(Some(span))
                 }
                 &Value::Shared(address) => {
@@ -137,10 +141,12 @@ impl Kernel {
                     Argument::Pointer(span, offset as u32)
                 }
                 Value::Image(image, access) => {
-                    let image = alive(image)?;
+                    let image = usable(image)?;
                     let argument = image.image_argument(queue.engine, *access)?;
                     let fits = argument.span.bytes() <= queue.device().descriptor.max_surface_bytes;
                     require(fits || !code.reads_images_as_memory(), Error::OutOfResources)?;
+                    let is_known = argument.has_plain_tiles() || !code.knows_only_plain_tiles();
+                    require(is_known, Error::InvalidProgramExecutable)?;
                     held.push(Held::Object(image));
                     Argument::Image(Box::new(argument))
                 }

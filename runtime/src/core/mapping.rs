@@ -70,6 +70,7 @@ impl Object<Memory> {
         enqueue(match (copy.clone().filter(|_| !intent.discards), pending) {
             (Some(copy), Some(pending)) => storage.update(copy, pending),
             (Some(copy), None) => storage.copy_to(copy),
+            (None, _) if copy.is_none() => self.cpu_access(intent.writes).begin(),
             (None, _) => Work::Nothing,
         })?;
         lock(&self.mappings).push(Mapping { pointer, stored, copy, reservation });
@@ -85,7 +86,7 @@ impl Object<Memory> {
         pointer: HostPointer,
         enqueue: impl FnOnce(Work) -> Result<()>,
     ) -> Result<()> {
-        let (mapping, written) = {
+        let (mapping, written, was_written) = {
             let mut mappings = lock(&self.mappings);
             let find = |writes| {
                 mappings.iter().rposition(|mapping| {
@@ -95,13 +96,15 @@ impl Object<Memory> {
             let (reading, writing) = (find(false), find(true));
             let written = writing.map(|index| &mappings[index]);
             let written = written.and_then(|it| Some((it.copy.clone()?, it.stored)));
-            (mappings.remove(reading.or(writing).ok_or(Error::InvalidValue)?), written)
+            let index = reading.or(writing).ok_or(Error::InvalidValue)?;
+            (mappings.remove(index), written, writing.is_some())
         };
         let work = match (written, mapping.copy.clone()) {
             (Some((copy, stored)), _) => copy.copy_to(Place::in_object(self, stored)?),
             // Earlier commands may still read the mapped pages.
             (None, Some(copy)) if self.lent.is_none() => Work::Host(Box::new(move || drop(copy))),
-            _ => Work::Nothing,
+            (None, Some(_)) => Work::Nothing,
+            (None, None) => self.cpu_access(was_written).end(),
         };
         enqueue(work).inspect_err(|_| lock(&self.mappings).push(mapping))
     }

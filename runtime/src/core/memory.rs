@@ -3,16 +3,18 @@
 use std::sync::{Arc, Mutex};
 
 use cruller_gen::gem::Span;
-use opencl_sys::{CL_MEM_USE_HOST_PTR, cl_mem_flags, cl_mem_properties};
+use opencl_sys::*;
 
 use super::context::Context;
 use super::image::Image;
 use super::mapping::Mapping;
 use super::pipe::Pipe;
-pub use super::storage::HostPointer;
-use super::storage::Storage;
+pub use super::storage::{HostPointer, Storage};
 use crate::error::{Error, Result, require};
 use crate::object::{Kind, Object, Ref};
+
+pub const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as cl_mem_flags;
+pub const UNRESTRICTED: cl_mem_flags = CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL as cl_mem_flags;
 
 /// What the application says of every new memory object.
 pub struct Request<'a> {
@@ -86,15 +88,8 @@ impl Memory {
         {
             return Ok(Object::new(Self { offset, ..Self::of(request, storage, size) }));
         }
-        let devices = &request.context.devices;
         // SAFETY: the caller's contract.
-        let in_place =
-            request.lent().and_then(|lent| unsafe { Storage::lent(devices, lent, size) });
-        let storage = in_place.map_or_else(|| Storage::allocate(devices, size), Ok)?;
-        if let Some(host) = request.host.filter(|&host| host != storage.start) {
-            // SAFETY: both hold `size` bytes, and the storage is new.
-            unsafe { storage.start.get().copy_from_nonoverlapping(host.get(), size) };
-        }
+        let storage = unsafe { Storage::holding(&request, size, 0) }?;
         Ok(Self::new(request, storage, size, None))
     }
 

@@ -19,9 +19,15 @@ pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 const API_EXTENSIONS: &[&str] = &[
     "cl_intel_device_attribute_query",
+    "cl_intel_planar_yuv",
+    "cl_intel_va_api_media_sharing",
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
+    "cl_khr_external_memory",
+    "cl_khr_external_memory_dma_buf",
+    "cl_khr_gl_event",
+    "cl_khr_gl_sharing",
     "cl_khr_icd",
     "cl_khr_il_program",
     "cl_khr_pci_bus_info",

@@ -8,6 +8,7 @@ use opencl_sys::*;
 use super::context::Context;
 use super::event::Event;
 use super::scheduler::{Command, Work};
+use super::sharing::{ACQUISITIONS, RELEASES};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::lock;
@@ -129,8 +130,10 @@ impl Object<Queue> {
         let event = Event::queued(self, command);
         let in_order = self.flags() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let only_orders = matches!(command, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
-        let follows_all = in_order || only_orders && wait_list.is_empty();
-        let is_barrier = in_order || command == CL_COMMAND_BARRIER;
+        let follows_all =
+            in_order || only_orders && wait_list.is_empty() || RELEASES.contains(&command);
+        let is_barrier =
+            in_order || command == CL_COMMAND_BARRIER || ACQUISITIONS.contains(&command);
         let earlier = lock(&self.history).add(&event, follows_all, is_barrier);
 
         scheduler.run(Command::new(event.clone(), self.engine, work, wait_list, earlier), blocking);

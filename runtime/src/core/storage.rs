@@ -6,6 +6,8 @@ use std::ptr::NonNull;
 use cruller_gen::gem::{Buffer, Span, Zone};
 use memmap2::{MmapMut, MmapRaw};
 
+use super::memory::Request;
+use super::sharing::Import;
 use super::write_maps::WriteMaps;
 use crate::device::{CACHE_LINE_BYTES, Device};
 use crate::error::{Error, Result};
@@ -35,19 +37,20 @@ impl HostPointer {
 }
 
 /// The bytes of a memory object and of those made from it. The CPU and every device see them
-/// coherently.
+/// coherently, unless they are imported.
 pub struct Storage {
     pub start: HostPointer,
     pub(super) write_maps: WriteMaps,
     /// One for each device of the context.
     pub spans: Vec<Span>,
+    pub(super) import: Option<Import>,
     /// The pages, if several devices share them. They are unmapped after the spans have gone.
     _pages: Option<MmapRaw>,
 }
 
 impl Storage {
-    fn new(start: HostPointer, spans: Vec<Span>) -> Self {
-        Self { start, write_maps: WriteMaps::default(), spans, _pages: None }
+    pub(super) fn new(start: HostPointer, spans: Vec<Span>) -> Self {
+        Self { start, write_maps: WriteMaps::default(), spans, import: None, _pages: None }
     }
 
     /// It starts on a page, and holds zeros.
@@ -67,6 +70,22 @@ impl Storage {
             Some(Self { _pages: Some(pages), ..storage })
         };
         allocate().ok_or(Error::MemObjectAllocationFailure)
+    }
+
+    /// The request's host memory, or else a copy of it with `padding` to spare.
+    ///
+    /// # Safety
+    /// That memory must have `size` bytes, and outlive the storage if it is lent.
+    pub(super) unsafe fn holding(request: &Request, size: usize, padding: usize) -> Result<Self> {
+        let devices = &request.context.devices;
+        // SAFETY: the caller's contract.
+        let in_place = request.lent().and_then(|lent| unsafe { Self::lent(devices, lent, size) });
+        let storage = in_place.map_or_else(|| Self::allocate(devices, size + padding), Ok)?;
+        if let Some(host) = request.host.filter(|&host| host != storage.start) {
+            // SAFETY: both hold `size` bytes, and the storage is new.
+            unsafe { storage.start.get().copy_from_nonoverlapping(host.get(), size) };
+        }
+        Ok(storage)
     }
 
     /// The application's own memory, if the GPU can use it. The GPU writes back whole lines, so it

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_gen::image::Tiling;
+use cruller_gen::image::{SWIZZLED_BYTES, Tiling, swizzled};
 
 use super::block::Block;
 use super::memory::{HostPointer, Memory};
 use super::scheduler::Work;
+use super::sharing::CpuAccess;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -23,6 +24,8 @@ pub struct Place {
     /// Where the bytes would be without tiling.
     block: Block,
     tiling: Tiling,
+    swizzle_bits: u32,
+    access: CpuAccess,
     _owner: Option<Arc<dyn Send + Sync>>,
 }
 
@@ -31,13 +34,15 @@ impl Place {
     pub fn in_object(object: &Ref<Memory>, block: Block) -> Result<Self> {
         require(block.end() <= object.size, Error::InvalidValue)?;
         let (base, tiling) = (object.start(), object.tiling());
-        Ok(Self { base, block, tiling, _owner: Some(object.clone()) })
+        let (swizzle_bits, access) = (object.swizzle_bits(), object.cpu_access(false));
+        Ok(Self { base, block, tiling, swizzle_bits, access, _owner: Some(object.clone()) })
     }
 
     /// # Safety
     /// The block must stay valid until the work that is made from this has been done.
     pub unsafe fn on_host(base: HostPointer, block: Block) -> Self {
-        Self { base, block, tiling: Tiling::Linear, _owner: None }
+        let (tiling, access) = (Tiling::Linear, CpuAccess::default());
+        Self { base, block, tiling, swizzle_bits: 0, access, _owner: None }
     }
 
     pub fn keeping(self, owner: Arc<dyn Send + Sync>) -> Self {
@@ -68,13 +73,17 @@ impl Place {
     /// Gives, for each byte of a row, its address and how many bytes lie side by side from there.
     fn row(&self, row: usize, slice: usize) -> impl Fn(usize) -> (*mut u8, usize) {
         let (start, [pitch, _]) = (self.block.row_start(row, slice), self.block.pitches());
-        let (base, tiling) = (self.base.get(), self.tiling);
+        let (base, tiling, swizzle_bits) = (self.base.get(), self.tiling, self.swizzle_bits);
         let (left, y) =
             if tiling == Tiling::Linear { (start, 0) } else { (start % pitch, start / pitch) };
         move |byte| {
             let x = (left + byte) as u64;
-            let offset = tiling.offset(pitch as u32, x, y as u64);
-            (base.wrapping_add(offset as usize), tiling.run(x) as usize)
+            let (mut offset, mut run) = (tiling.offset(pitch as u32, x, y as u64), tiling.run(x));
+            if swizzle_bits != 0 {
+                offset = swizzled(offset, swizzle_bits);
+                run = run.min(SWIZZLED_BYTES - offset % SWIZZLED_BYTES);
+            }
+            (base.wrapping_add(offset as usize), run as usize)
         }
     }
 
@@ -94,7 +103,8 @@ impl Place {
     }
 
     pub fn copy_to(self, target: Self) -> Work {
-        Work::Host(Box::new(move || self.copy_now(&target, None)))
+        let accesses = [self.access.clone(), target.access.clone().writing()];
+        CpuAccess::work(accesses, move || self.copy_now(&target, None))
     }
 
     /// Copies only if there is a difference, so the target may be read-only until there is one.
@@ -137,7 +147,7 @@ impl Place {
     pub fn fill(self, pattern: &[u8]) -> Work {
         const CHUNK_BYTES: usize = 4096;
         let chunk = pattern.repeat(self.extent()[0].clamp(1, CHUNK_BYTES).div_ceil(pattern.len()));
-        Work::Host(Box::new(move || {
+        CpuAccess::work([self.access.clone().writing()], move || {
             self.each_part(self.tiling != Tiling::Linear, |mut part, row, slice| {
                 let target = self.row(row, slice);
                 while !part.is_empty() {
@@ -148,7 +158,7 @@ impl Place {
                     part.start += bytes;
                 }
             })
-        }))
+        })
     }
 }
 

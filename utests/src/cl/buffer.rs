@@ -61,6 +61,17 @@ impl<T: Pod> Buffer<T> {
         unsafe { Self::create(gpu, flags, length, null_mut()) }
     }
 
+    /// The driver takes the descriptor.
+    pub fn imported(gpu: &Gpu, dma_buf: i32, length: usize) -> Outcome<Self> {
+        let properties = [CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(), dma_buf as u64, 0];
+        let (context, list, bytes) =
+            (gpu.context.handle, properties.as_ptr(), length * size_of::<T>());
+        // SAFETY: the list ends in 0, and there is no host memory.
+        let handle =
+            unsafe { create!(clCreateBufferWithProperties(context, list, 0, bytes, null_mut())) }?;
+        Ok(Self { handle, length, element: PhantomData })
+    }
+
     pub fn copy_of(gpu: &Gpu, flags: cl_mem_flags, contents: &[T]) -> Outcome<Self> {
         let host = contents.as_ptr().cast_mut();
         // SAFETY: the driver only reads the contents, before it returns.

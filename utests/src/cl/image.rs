@@ -26,6 +26,7 @@ pub enum Source<'a> {
     Host(&'a [u8], usize, [usize; 2]),
     Buffer(&'a Buffer<u8>, usize),
     Image(&'a Image),
+    Plane(&'a Image, usize),
 }
 
 pub struct Image {
@@ -77,11 +78,13 @@ impl Image {
             }
             Source::Buffer(buffer, row) => (null_mut(), [row, 0], buffer.handle),
             Source::Image(image) => (null_mut(), [shape.1[0] * image.texel_bytes, 0], image.handle),
+            Source::Plane(image, _) => (null_mut(), [0; 2], image.handle),
         };
+        let plane = if let Source::Plane(_, plane) = source { plane } else { 0 };
         let Shape(image_type, [image_width, second, third]) = shape;
         let [image_height, image_depth, image_array_size] = match image_type {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => [0, 0, second],
-            CL_MEM_OBJECT_IMAGE2D => [second, 0, 0],
+            CL_MEM_OBJECT_IMAGE2D => [second, plane, 0],
             CL_MEM_OBJECT_IMAGE2D_ARRAY => [second, 0, third],
             CL_MEM_OBJECT_IMAGE3D => [second, third, 0],
             _ => [0; 3],

@@ -36,7 +36,7 @@ impl Gpu {
 
     /// # Safety
     /// `F` must be the type of a pointer to that function.
-    unsafe fn extension_function<F>(&self, name: &CStr) -> Outcome<F> {
+    pub(crate) unsafe fn extension_function<F>(&self, name: &CStr) -> Outcome<F> {
         let platform = self.platform()?;
         // SAFETY: the name ends in NUL, and the caller vouches for the type.
         let function: Option<F> = unsafe {

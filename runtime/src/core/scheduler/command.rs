@@ -15,8 +15,8 @@ pub enum Work {
     Nothing,
     /// Work for the CPU, done once all that it waits for has ended.
     Host(Box<dyn FnOnce() + Send>),
-    /// The same for work that may take any time: a function of the application's, or a kernel that
-    /// enqueues others.
+    /// The same for work that may take any time: a function of the application's, a kernel that
+    /// enqueues others, or a wait for another driver.
     Native(Job),
     /// Kernels, and the buffers that must outlive them.
     Launches(Vec<Launch>, Vec<Held>),

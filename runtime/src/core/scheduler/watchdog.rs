@@ -32,7 +32,7 @@ mod tests {
 
     #[test]
     fn a_panic_on_the_drivers_thread_ends_a_wait_with_an_error() {
-        let context = Context::create(&[], &[], None).unwrap();
+        let context = Context::create(&[], &[], None, None).unwrap();
         let queue = Queue::create(context.clone(), 0, 0, None, &[]);
         let event = Event::queued(&queue, CL_COMMAND_NATIVE_KERNEL);
         let work = Work::Native(Box::new(|_| panic!("a bug")));
