@@ -122,7 +122,25 @@ fn is_consistent(kernel: &Kernel) -> bool {
     };
     !kernel.code.is_empty()
         && kernel.local_id_dimensions <= 3
+        && kernel.scratch_bytes.checked_add(kernel.spilled_bytes).is_some()
         && kernel.samplers.iter().copied().all(has_sampler)
         && kernel.surfaces.iter().copied().all(has_surface)
         && kernel.constants.iter().all(has_constant)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threads_spills_fit_32_bits() {
+        let spilling = |spilled_bytes| Kernel {
+            code: vec![0; 16],
+            scratch_bytes: 1 << 10,
+            spilled_bytes,
+            ..Kernel::default()
+        };
+        assert!(is_consistent(&spilling(1 << 20)));
+        assert!(!is_consistent(&spilling(u32::MAX)));
+    }
 }

@@ -56,6 +56,10 @@ impl Binary {
         if let Contents::Spir(bitcode) = &self.contents {
             return bitcode.clone();
         }
+        self.framed()
+    }
+
+    fn framed(&self) -> Vec<u8> {
         let body = postcard::to_stdvec(self).expect("postcard can encode every field of a program");
         let checksum = crc32fast::hash(&body);
         [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &body].concat()
@@ -80,7 +84,11 @@ impl Binary {
         if binary.chip != chip {
             return Err(Error::OtherChip(binary.chip));
         }
-        Ok(binary)
+        match &binary.contents {
+            Contents::Executable(program) if program.chip != chip => Err(Error::Damaged),
+            Contents::Spir(_) => Err(Error::Damaged),
+            _ => Ok(binary),
+        }
     }
 }
 
@@ -112,6 +120,14 @@ mod tests {
         let binary = program().to_bytes();
         assert_eq!(Binary::from_bytes(&binary, Chip::Skl), Ok(program()));
         assert_eq!(Binary::from_bytes(&binary, Chip::Hsw), Err(Error::OtherChip(Chip::Skl)));
+    }
+
+    #[test]
+    fn what_no_compiler_writes_is_damaged_whatever_its_checksum() {
+        let spir = Binary { contents: Contents::Spir(vec![1, 2, 3]), ..program() };
+        for binary in [spir, Binary { chip: Chip::Hsw, ..program() }] {
+            assert_eq!(Binary::from_bytes(&binary.framed(), binary.chip), Err(Error::Damaged));
+        }
     }
 
     #[test]
