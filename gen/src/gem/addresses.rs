@@ -106,6 +106,50 @@ mod tests {
     }
 
     #[test]
+    fn reservations_keep_to_their_zones_and_fail_only_without_room() {
+        for (seed, space) in (0..).zip([1 << 31, FOUR_GIB, 3 * FOUR_GIB, 1 << 48]) {
+            let (mut random, addresses) = (SmallRng::seed_from_u64(seed), Addresses::new(space));
+            let (low, high) =
+                (PAGE_BYTES..space.min(FOUR_GIB) - PAGE_BYTES, FOUR_GIB..space.min(END));
+            let (mut held, mut refusals) = (Vec::<Range<u64>>::new(), 0);
+            for _ in 0..5000 {
+                let (zone, most_pages) = match random.random() {
+                    true => (Zone::Low, 1 << random.random_range(0..20)),
+                    false => (Zone::Any, 1 << random.random_range(0..28)),
+                };
+                let bytes = PAGE_BYTES * random.random_range(1..=most_pages);
+                let has_room = |area: &&Range<u64>| {
+                    let inside = held.iter().filter(|it| area.contains(&it.start));
+                    let starts = [area.start].into_iter().chain(inside.clone().map(|it| it.end));
+                    let ends = inside.map(|it| it.start).chain([area.end]);
+                    starts.zip(ends).any(|(start, end)| start + bytes + PAGE_BYTES <= end)
+                };
+                let area =
+                    [&high, &low][usize::from(zone == Zone::Low)..].iter().copied().find(has_room);
+                match (addresses.reserve(bytes, zone), area) {
+                    (Some(new), Some(area)) => {
+                        assert!(area.start <= new.start && new.end <= area.end);
+                        assert_eq!(
+                            (new.start % PAGE_BYTES, new.end - new.start),
+                            (0, bytes + PAGE_BYTES)
+                        );
+                        held.insert(held.partition_point(|it| it.start < new.start), new);
+                        assert!(held.is_sorted_by(|a, b| a.end <= b.start));
+                    }
+                    (None, None) => refusals += 1,
+                    other => panic!("{bytes} bytes in {zone:?} of {space}: {other:?}"),
+                }
+                if !held.is_empty() && random.random_ratio(2, 3) {
+                    addresses.free(held.remove(random.random_range(..held.len())));
+                }
+            }
+            assert!(refusals > 0);
+            held.into_iter().for_each(|range| addresses.free(range));
+            assert_eq!(addresses.0.into_inner().unwrap(), [low, high].map(FreeRanges::new));
+        }
+    }
+
+    #[test]
     fn zones_follow_the_size_of_the_space() {
         let (wide, narrow) = (Addresses::new(1 << 48), Addresses::new(FOUR_GIB));
         assert!(wide.reserve(PAGE_BYTES, Zone::Low).unwrap().end < FOUR_GIB);

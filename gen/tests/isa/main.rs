@@ -2,5 +2,6 @@
 
 mod intel;
 mod messages;
+mod properties;
 mod rules;
 mod syntax;

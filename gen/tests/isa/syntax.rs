@@ -8,8 +8,6 @@ use cruller_gen::isa::{
     self, Arf, Condition, Error, Flag, Instruction, MathFunction, Opcode, Place, Predicate,
     PredicateControl, Region, Register, Source,
 };
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
 use strum::IntoEnumIterator;
 
 fn r(number: u8, ty: isa::Type) -> Register {
@@ -223,25 +221,6 @@ fn what_does_not_fit_is_refused() {
         (Gen9, Instruction::ternary(Opcode::Mad, 8, r(1, F), [r(2, F).strided(2); 3])),
     ] {
         assert!(matches!(encode(generation, instruction), Error::Unencodable(_)), "{instruction}");
-    }
-}
-
-#[test]
-fn whatever_decodes_encodes_to_the_same_bits() {
-    let mut random = SmallRng::seed_from_u64(1);
-    for generation in Generation::iter() {
-        let mut decoded = 0;
-        for _ in 0..200_000 {
-            // Sparse bits are more often an instruction.
-            let bits = random.random::<u128>() & (random.random::<u128>() | 0x7f) & !(1 << 29);
-            if let Ok(instruction) = isa::decode(generation, &bits.to_le_bytes()) {
-                let changed = isa::encode(generation, &instruction).unwrap() ^ bits;
-                assert!(changed == 0, "{generation:?}: bits {changed:#x} of {instruction}");
-                assert!(!instruction.display(generation).to_string().is_empty());
-                decoded += 1;
-            }
-        }
-        assert!(decoded > 10_000, "{generation:?}: {decoded}");
     }
 }
 
