@@ -30,6 +30,8 @@ Usage: ./x COMMAND
   conformance [OPTIONS]
           Run test suites on the simulator, with other drivers or Cruller; --help lists the options
   demo    Build, then multiply matrices and render a picture with OpenCL
+  fuzz [TARGET] [SECONDS]
+          Fuzz binary, reply, options or spirv, or else each in turn; the default is 600 seconds each
   install --prefix DIR
           Build, then install the driver, the commands and the simulator under DIR
   package Build a Debian package, in target/debian
@@ -118,7 +120,7 @@ lint() {
     cargo fmt --version >/dev/null 2>&1 || step rustup component add rustfmt
     cargo clippy --version >/dev/null 2>&1 || step rustup component add clippy
     step cargo fmt --all --check
-    step shellcheck x .ci/run
+    step shellcheck x .ci/run fuzz/run
     lint_python
     step cargo clippy "${CARGO_FLAGS[@]}" --all-targets -- -D warnings
 }
@@ -173,6 +175,12 @@ demo)
     install_packages "${BUILD_PACKAGES[@]}"
     build
     step "$TARGET/release/cruller" run -- "$TARGET/release/cruller-demo" "$TARGET/cruller.png"
+    ;;
+fuzz | "fuzz "*)
+    install_packages "${BUILD_PACKAGES[@]}"
+    build
+    step cargo build "${CARGO_FLAGS[@]}" --example seeds
+    step fuzz/run "${@:2}"
     ;;
 "install --prefix "?* | "install --prefix="?*)
     [[ $2 == --prefix=* ]] && set -- install --prefix "${2#*=}" "${@:3}"

@@ -69,7 +69,7 @@ fn make(request: &Request, notes: &mut Notes) -> Result<Binary, Error> {
     Ok(Binary { chip, describes_arguments: options.describes_arguments || inherited, contents })
 }
 
-pub(crate) fn build(request: &Request) -> Reply {
+pub fn build(request: &Request) -> Reply {
     let mut notes = Notes::default();
     let outcome = make(request, &mut notes);
     let Notes { log, files, is_unrepeatable, .. } = notes;
@@ -104,7 +104,7 @@ extern "C" fn report_fatal_error(reason: *const c_char) {
 }
 
 /// Runs `job` with a deep stack. A panic gives its message.
-pub(crate) fn guarded<T: Send>(job: impl FnOnce() -> T + Send) -> io::Result<Result<T, String>> {
+pub fn guarded<T: Send>(job: impl FnOnce() -> T + Send) -> io::Result<Result<T, String>> {
     let outcome = thread::scope(|scope| {
         thread::Builder::new()
             .stack_size(STACK_BYTES)

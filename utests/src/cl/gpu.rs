@@ -36,10 +36,17 @@ fn first_device() -> Option<cl_device_id> {
     let (mut platforms, mut count) = ([null_mut(); 16], 0);
     // SAFETY: there is room for as many platforms as are asked for.
     unsafe { call!(clGetPlatformIDs(16, platforms.as_mut_ptr(), &mut count)) }.ok()?;
+    // SAFETY: the loader listed them.
+    unsafe { first_device_of(&platforms[..platforms.len().min(count as usize)]) }
+}
+
+/// # Safety
+/// The platforms must be live.
+unsafe fn first_device_of(platforms: &[cl_platform_id]) -> Option<cl_device_id> {
     let find = |kind| {
-        platforms.iter().take(count as usize).find_map(|&platform| {
+        platforms.iter().find_map(|&platform| {
             let mut device = null_mut();
-            // SAFETY: the loader listed the platform, and there is room for one device.
+            // SAFETY: the caller's contract, and there is room for one device.
             unsafe { call!(clGetDeviceIDs(platform, kind, 1, &mut device, null_mut())) }.ok()?;
             Some(device)
         })
@@ -50,10 +57,19 @@ fn first_device() -> Option<cl_device_id> {
 impl Gpu {
     /// Opens the first GPU, or else the first device of any kind.
     pub fn open() -> Outcome<Self> {
-        Self::open_with(None, null_mut())
+        Self::open_with(first_device(), None, null_mut())
     }
 
-    /// The same, and what the driver tells the context's callback, even as it refuses the context.
+    /// The same, on a platform that the loader need not know.
+    ///
+    /// # Safety
+    /// The platform must be live.
+    pub unsafe fn open_on(platform: cl_platform_id) -> Outcome<Self> {
+        // SAFETY: the caller's contract.
+        Self::open_with(unsafe { first_device_of(&[platform]) }, None, null_mut())
+    }
+
+    /// Like [`Self::open`], and what the driver tells the context's callback, even as it refuses the context.
     pub fn open_with_callback() -> (Outcome<Self>, Receiver<String>) {
         unsafe extern "C" fn tell(
             text: *const c_char,
@@ -66,11 +82,16 @@ impl Gpu {
             let _ = to.send(text.to_string_lossy().into());
         }
         let (sender, messages) = mpsc::channel::<String>();
-        (Self::open_with(Some(tell), Box::into_raw(Box::new(sender)).cast()), messages)
+        let sender = Box::into_raw(Box::new(sender)).cast();
+        (Self::open_with(first_device(), Some(tell), sender), messages)
     }
 
-    fn open_with(notify: Option<Notify>, data: *mut c_void) -> Outcome<Self> {
-        let device = first_device().ok_or(Failure::NoDevice)?;
+    fn open_with(
+        device: Option<cl_device_id>,
+        notify: Option<Notify>,
+        data: *mut c_void,
+    ) -> Outcome<Self> {
+        let device = device.ok_or(Failure::NoDevice)?;
         // SAFETY: the list holds one device, and the data suits the callback.
         let handle = unsafe { create!(clCreateContext(null(), 1, &device, notify, data)) }?;
         let context = Context { handle, device };
