@@ -174,6 +174,7 @@ static void images(void) {
 static void acquiring_waits_for_the_exporter(void) {
     Object shared = new_object(I915_TILING_NONE), batch = new_object(I915_TILING_NONE);
     cl_mem buffer = MADE(buffer_of(export(shared, DRM_RDWR), 4));
+    cl_mem idle = MADE(buffer_of(export(new_object(I915_TILING_NONE), DRM_RDWR), 4));
     struct drm_i915_gem_mmap map = {batch.handle, .size = 4096, .flags = I915_MMAP_WC};
     OK(ioctl(node, DRM_IOCTL_I915_GEM_MMAP, &map));
     volatile uint32_t *words = (uint32_t *)map.addr_ptr;
@@ -197,6 +198,9 @@ static void acquiring_waits_for_the_exporter(void) {
     usleep(100000);
     assert(event_status(acquired) > CL_COMPLETE && event_status(later) > CL_COMPLETE);
     SAME(event_type(acquired), 0x2047);
+    // Another queue's acquisition is not held up.
+    OK(acquire(queue, 1, &idle, NO_EVENTS));
+    give_back(idle);
     words[FLAG] = 1;
     uint32_t word;
     OK(clEnqueueReadBuffer(loose, buffer, CL_TRUE, 0, 4, &word, NO_EVENTS));
@@ -272,6 +276,14 @@ static void refusals(void) {
     REFUSED(clCreateBufferWithProperties(context, ONLY(linear), CL_MEM_COPY_HOST_PTR, 4, &word, &status),
             CL_INVALID_VALUE);
     REFUSED(clCreateBufferWithProperties(context, ONLY(linear), 0, 4, &word, &status), CL_INVALID_HOST_PTR);
+    cl_image_format nv12 = {CL_NV12_INTEL, CL_UNORM_INT8}, bytes = {CL_R, CL_UNORM_INT8};
+    cl_image_desc odd_pitch = {CL_MEM_OBJECT_IMAGE2D, 8, 8, .image_row_pitch = 9};
+    cl_image_desc close_slices = {CL_MEM_OBJECT_IMAGE3D, 8, 5, 2};
+    cl_mem_flags unused = CL_MEM_NO_ACCESS_INTEL | CL_MEM_HOST_NO_ACCESS;
+    REFUSED(clCreateImageWithProperties(context, ONLY(linear), unused, &nv12, &odd_pitch, NULL, &status),
+            CL_INVALID_IMAGE_DESCRIPTOR);
+    REFUSED(clCreateImageWithProperties(context, ONLY(linear), 0, &bytes, &close_slices, NULL, &status),
+            CL_INVALID_IMAGE_DESCRIPTOR);
     cl_mem_properties twice[] = {DMA_BUF, linear, DMA_BUF, linear, 0};
     cl_mem_properties stranger[] = {DEVICE_LIST, (uintptr_t)queue, 0, DMA_BUF, linear, 0};
     cl_mem_properties listed[] = {DMA_BUF, linear, DEVICE_LIST, (uintptr_t)device, 0, 0}, told[6];

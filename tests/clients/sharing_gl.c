@@ -7,6 +7,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <GL/glcorearb.h>
+#include <libdrm/drm_fourcc.h>
 #include <pthread.h>
 
 // Iris keeps objects of up to 1 MiB inside others, and takes the 3D pipeline to move them out.
@@ -18,11 +19,15 @@ static EGLDisplay display;
 static EGLContext gl;
 static cl_context_properties properties[7];
 
+static EGLContext new_context(EGLContext shared) {
+    EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
+    return eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, version);
+}
+
 static void open_gl(void) {
     display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
     assert(eglInitialize(display, NULL, NULL) && eglBindAPI(EGL_OPENGL_API));
-    gl = eglCreateContext(display, EGL_NO_CONFIG_KHR, NULL,
-                          (EGLint[]){EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE});
+    gl = new_context(NULL);
     assert(gl && eglMakeCurrent(display, NULL, NULL, gl));
     cl_context_properties named[] = {CL_CONTEXT_PLATFORM,
                                      (intptr_t)platform,
@@ -73,6 +78,17 @@ static GLuint new_texture(GLenum target, GLenum format, GLsizei levels, const si
         glTextureStorage3D(texture, levels, format, size[0], size[1], size[2]);
     else
         glTextureStorage2D(texture, levels, format, size[0], size[1]);
+    OK(glGetError());
+    return texture;
+}
+
+static GLuint texture_of(EGLImage image) {
+    void (*attach)(GLenum, EGLImage) = (void *)eglGetProcAddress("glEGLImageTargetTexture2DOES");
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    attach(GL_TEXTURE_2D, image);
     OK(glGetError());
     return texture;
 }
@@ -247,7 +263,7 @@ static void formats(void) {
 
 // No shader can reach a renderbuffer, so a texture is made of the same memory.
 static void a_renderbuffer(void) {
-    GLuint renderbuffer, texture, results = new_buffer();
+    GLuint renderbuffer, results = new_buffer();
     glCreateRenderbuffers(1, &renderbuffer);
     glNamedRenderbufferStorage(renderbuffer, GL_RGBA8, 600, 500);
     cl_mem image = MADE(clCreateFromGLRenderbuffer(context, CL_MEM_WRITE_ONLY, renderbuffer, &status));
@@ -258,17 +274,81 @@ static void a_renderbuffer(void) {
               SIZES(50, 37, 1), image, NULL));
     OK(clEnqueueReleaseGLObjects(queue, 1, &image, NO_EVENTS));
 
-    void (*attach)(GLenum, EGLImage) = (void *)eglGetProcAddress("glEGLImageTargetTexture2DOES");
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    attach(GL_TEXTURE_2D,
-           eglCreateImage(display, gl, EGL_GL_RENDERBUFFER, (void *)(uintptr_t)renderbuffer, NULL));
+    texture_of(eglCreateImage(display, gl, EGL_GL_RENDERBUFFER, (void *)(uintptr_t)renderbuffer, NULL));
     compute(SIZES(50, 37, 1), "layout(binding = 0) uniform sampler2D image;",
             "words[index] = packUnorm4x8(texelFetch(image, at.xy, 0));");
     const uint32_t *words = words_of(results);
     for (uint32_t index = 0; index < 50 * 37; index++)
         SAME(words[index], index % 50 | index / 50 << 8);
+}
+
+static uint32_t first_word(cl_mem memory) {
+    uint32_t word;
+    OK(clEnqueueAcquireGLObjects(queue, 1, &memory, NO_EVENTS));
+    OK(launch(TRIPLE, SIZES(1, 1, 1), memory, NULL));
+    OK(clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, 4, &word, NO_EVENTS));
+    OK(clEnqueueReleaseGLObjects(queue, 1, &memory, NO_EVENTS));
+    return word;
+}
+
+// Mesa gives a busy buffer new memory when all of it is overwritten.
+static void a_buffer_is_followed_when_it_moves(void) {
+    static uint32_t words[1 << 20];
+    GLuint buffer;
+    glCreateBuffers(1, &buffer);
+    glNamedBufferData(buffer, sizeof words, words, GL_DYNAMIC_DRAW);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
+    cl_mem shared = MADE(clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, buffer, &status));
+    for (words[0] = 1; words[0] < 4; words[0]++) {
+        compute(SIZES(1, 1, 1), "", "words[1] = words[0];");
+        glNamedBufferSubData(buffer, 0, sizeof words, words);
+        SAME(first_word(shared), 3 * words[0]);
+    }
+    SAME(words_of(buffer)[0], 9);
+}
+
+static void another_context_of_the_group_is_awaited(void) {
+    GLuint buffer = new_buffer();
+    cl_mem shared = MADE(clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, buffer, &status));
+    assert(eglMakeCurrent(display, NULL, NULL, new_context(gl)));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
+    compute(SIZES(1, 1, 1), "", "words[0] = 5;");
+    SAME(first_word(shared), 15);
+}
+
+// As a video player's are, this texture is made of a later part of a dma-buf, with blue first.
+static void a_texture_of_an_egl_image(void) {
+    GLuint whole = new_texture(GL_TEXTURE_2D, GL_RGBA8, 1, LARGE), part;
+    glBindImageTexture(0, whole, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    compute(SIZES(1, 64, 1), "layout(binding = 0) writeonly uniform image2D image;",
+            "imageStore(image, at.xy, vec4(at.y, 1, 2, 3) / 255);");
+    PFNEGLEXPORTDMABUFIMAGEMESAPROC export = (void *)eglGetProcAddress("eglExportDMABUFImageMESA");
+    int dma_buf, pitch;
+    assert(export(display, eglCreateImage(display, gl, EGL_GL_TEXTURE_2D, (void *)(uintptr_t)whole, NULL),
+                  &dma_buf, &pitch, NULL));
+    EGLAttrib plane[] = {EGL_WIDTH,
+                         64,
+                         EGL_HEIGHT,
+                         32,
+                         EGL_LINUX_DRM_FOURCC_EXT,
+                         DRM_FORMAT_ARGB8888,
+                         EGL_DMA_BUF_PLANE0_FD_EXT,
+                         dma_buf,
+                         EGL_DMA_BUF_PLANE0_OFFSET_EXT,
+                         32 * pitch,
+                         EGL_DMA_BUF_PLANE0_PITCH_EXT,
+                         pitch,
+                         EGL_NONE};
+    part = texture_of(eglCreateImage(display, NULL, EGL_LINUX_DMA_BUF_EXT, NULL, plane));
+    cl_mem image = MADE(shared_texture(GL_TEXTURE_2D, 0, part));
+    cl_mem out = MADE(clCreateBuffer(context, 0, 4, NULL, &status));
+    OK(clEnqueueAcquireGLObjects(queue, 1, &image, NO_EVENTS));
+    OK(launch("kernel void k(read_only image2d_t image, global uchar4 *out) {"
+              "*out = convert_uchar4_rte(255 * read_imagef(image, (int2)(0, 5))); }",
+              SIZES(1, 1, 1), image, out));
+    uint32_t texel;
+    OK(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, 4, &texel, NO_EVENTS));
+    SAME(texel, 3 << 24 | 37 << 16 | 1 << 8 | 2);
 }
 
 static cl_mem fenced_buffer;
@@ -373,6 +453,9 @@ int main(int count, char **words) {
     SCENARIO(layers_with_levels);
     SCENARIO(formats);
     SCENARIO(a_renderbuffer);
+    SCENARIO(a_buffer_is_followed_when_it_moves);
+    SCENARIO(another_context_of_the_group_is_awaited);
+    SCENARIO(a_texture_of_an_egl_image);
     SCENARIO(fences);
     SCENARIO(refusals);
     return 2;

@@ -13,6 +13,7 @@ enum { WIDTH = 202, HEIGHT = 70 };
 static VADisplay display;
 static clCreateFromVA_APIMediaSurfaceINTEL_fn create;
 static Handover acquire, release;
+static cl_mem held;
 
 static VASurfaceID new_surface(unsigned format, unsigned fourcc) {
     VASurfaceID surface;
@@ -73,11 +74,19 @@ static void invert(unsigned format, unsigned fourcc, size_t sample_bytes) {
     visit(to, sample_bytes, 0);
 }
 
+static int synchronisations;
+
+static VAStatus count_synchronisation(VADriverContextP driver, VASurfaceID surface) {
+    synchronisations++;
+    return VA_STATUS_SUCCESS;
+}
+
 static void planes(void) {
     invert(VA_RT_FORMAT_YUV420, VA_FOURCC_NV12, 1);
     int before = open_descriptors();
     invert(VA_RT_FORMAT_YUV420_10, VA_FOURCC_P010, 2);
     await_descriptors(before);
+    SAME(synchronisations, 8);
 }
 
 static void an_application_may_synchronise_for_itself(void) {
@@ -91,6 +100,36 @@ static void an_application_may_synchronise_for_itself(void) {
     SAME(event_status(released), CL_QUEUED);
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clWaitForEvents(1, &released));
+
+    // The driver copies nothing: with no acquisition or release between, each sees the other's bytes.
+    cl_mem both[] = {image, MADE(create(context, CL_MEM_READ_WRITE, &surface, 1, &status))};
+    OK(acquire(queue, 2, both, NO_EVENTS));
+    OK(clFinish(queue));
+    visit(surface, 1, 1);
+    for (int plane = 0; plane < 2; plane++)
+        OK(launch(INVERT_IN_PLACE, SIZES(WIDTH >> plane, HEIGHT >> plane, 1), both[plane], NULL));
+    OK(clFinish(queue));
+    visit(surface, 1, 0);
+    SAME(synchronisations, 0);
+}
+
+static void CL_CALLBACK read_and_release(cl_event event, cl_int reached, void *done) {
+    static uint8_t texel;
+    OK(clEnqueueReadImage(queue, held, CL_FALSE, SIZES(0, 0, 0), SIZES(1, 1, 1), 0, 0, &texel, NO_EVENTS));
+    OK(release(queue, 1, &held, NO_EVENTS));
+    OK(clSetUserEventStatus(done, CL_COMPLETE));
+}
+
+static void a_callback_may_release(void) {
+    VASurfaceID surface = new_surface(VA_RT_FORMAT_YUV420, VA_FOURCC_NV12);
+    held = MADE(create(context, CL_MEM_READ_WRITE, &surface, 0, &status));
+    cl_event gate = MADE(clCreateUserEvent(context, &status)),
+             done = MADE(clCreateUserEvent(context, &status)), acquired;
+    OK(acquire(queue, 1, &held, 1, &gate, &acquired));
+    OK(clSetEventCallback(acquired, CL_COMPLETE, read_and_release, done));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    alarm(60);
+    OK(clWaitForEvents(1, &done));
 }
 
 // These stand for a media driver that exports what we cannot read.
@@ -169,7 +208,10 @@ int main(int count, char **words) {
     create = EXTENSION(clCreateFromVA_APIMediaSurfaceINTEL);
     acquire = EXTENSION(clEnqueueAcquireVA_APIMediaSurfacesINTEL);
     release = EXTENSION(clEnqueueReleaseVA_APIMediaSurfacesINTEL);
+    // No video engine runs here, so there is nothing to wait for.
+    ((VADisplayContextP)display)->pDriverContext->vtable->vaSyncSurface = count_synchronisation;
     SCENARIO(planes);
+    SCENARIO(a_callback_may_release);
     SCENARIO(an_application_may_synchronise_for_itself);
     SCENARIO(refusals);
     SCENARIO(only_the_displays_device_shares);

@@ -80,7 +80,12 @@ fn a_binary_of_format_5_still_runs() {
 fn the_media_drivers_surfaces_are_shared() {
     let client = Client::va();
     for machine in ["kbl", "glk"] {
-        for scenario in ["planes", "an_application_may_synchronise_for_itself", "refusals"] {
+        for scenario in [
+            "planes",
+            "a_callback_may_release",
+            "an_application_may_synchronise_for_itself",
+            "refusals",
+        ] {
             client.play(machine, scenario).succeeds();
         }
     }
@@ -154,31 +159,36 @@ fn ffmpeg_uses_shared_surfaces_again() {
     assert_sharing_saves_the_copies(6, "format=nv12", "erosion_opencl");
 }
 
-fn share_with_mesa(machine: &str, more: &str) {
+fn share_with_mesa(machine: &str, more: &[&str]) {
     let client = Client::gl();
     for scenario in [
         "a_buffer_and_a_texture",
         "kinds_of_texture",
         "formats",
         "a_renderbuffer",
+        "another_context_of_the_group_is_awaited",
+        "a_texture_of_an_egl_image",
         "fences",
         "refusals",
-        more,
-    ] {
+    ]
+    .iter()
+    .chain(more)
+    {
         client.play(machine, scenario).env("LD_LIBRARY_PATH", newer_mesa()).succeeds();
     }
 }
 
 #[test]
 fn crocus_shares_its_objects() {
-    share_with_mesa("hsw", "small_textures");
-    share_with_mesa("hsw --inject swizzle", "small_textures");
+    share_with_mesa("hsw", &["small_textures", "a_buffer_is_followed_when_it_moves"]);
+    share_with_mesa("hsw --inject swizzle", &["small_textures"]);
 }
 
 #[test]
 fn iris_shares_its_objects() {
-    share_with_mesa("skl", "layers_with_levels");
-    share_with_mesa("glk", "layers_with_levels");
+    share_with_mesa("skl", &["layers_with_levels", "a_buffer_is_followed_when_it_moves"]);
+    // Here iris would fill that buffer by drawing.
+    share_with_mesa("glk", &["layers_with_levels"]);
 }
 
 #[test]

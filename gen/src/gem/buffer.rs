@@ -1,6 +1,5 @@
 //! GEM objects that the CPU and the GPU both reach. Our own are coherent.
 
-use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,6 +10,7 @@ use std::time::Duration;
 use memmap2::{MmapOptions, MmapRaw};
 
 use super::addresses::END;
+use super::import::DmaBuf;
 use super::{Gpu, Zone};
 use crate::i915::*;
 
@@ -29,7 +29,7 @@ pub struct Buffer {
     /// Absent if the memory is the host's own.
     pub(super) mapping: Option<MmapRaw>,
     /// Present if it is another driver's. The CPU must then say when it uses the memory.
-    pub(super) dma_buf: Option<File>,
+    pub(super) dma_buf: Option<DmaBuf>,
 }
 
 impl Buffer {

@@ -7,7 +7,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 
-use memmap2::MmapOptions;
+use memmap2::{MmapOptions, MmapRaw};
 
 use super::node::{self, above_standard_streams};
 use super::{Buffer, Gpu, Span, Zone};
@@ -17,6 +17,21 @@ use crate::image::Tiling;
 /// By handle. The kernel gives one handle however often a dma-buf is imported, and one close ends
 /// it (`drm_prime.c`, `drm_gem_prime_fd_to_handle`).
 pub(super) type Imports = BTreeMap<u32, Weak<Buffer>>;
+
+#[derive(Debug)]
+pub(super) struct DmaBuf {
+    file: File,
+    rights: Rights,
+}
+
+/// What the exporter lets the CPU do.
+#[derive(Debug, PartialEq, PartialOrd)]
+enum Rights {
+    /// The mapping only gives the buffer an address.
+    None,
+    Read,
+    Write,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -90,11 +105,26 @@ impl Buffer {
             io::Result::Ok((Self::place(gpu, size, Zone::Any, || Ok(handle))?, file, size))
         };
         let (mut buffer, file, size) = place().inspect_err(|_| drop(gpu.node.close(handle)))?;
-        // Intel's media driver exports for reading only, which gives no mapping that can be written.
-        let mapping = MmapOptions::new().len(size as usize).map_raw(&file);
-        buffer.mapping = Some(mapping.or_else(|_| buffer.map_through_node(size))?);
-        buffer.dma_buf = Some(file);
+        let (mapping, rights) = buffer.map_imported(&file, size)?;
+        (buffer.mapping, buffer.dma_buf) = (Some(mapping), Some(DmaBuf { file, rights }));
         Ok(buffer)
+    }
+
+    fn map_imported(&self, file: &File, size: u64) -> io::Result<(MmapRaw, Rights)> {
+        let mut options = MmapOptions::new();
+        let options = options.len(size as usize);
+        // Intel's media driver exports for reading only, but i915 maps its own objects anyway.
+        match options.map_raw(file).or_else(|_| self.map_through_node(size)) {
+            Ok(mapping) => Ok((mapping, Rights::Write)),
+            // It maps no other device's (`i915_gem_mman.c`, `__assign_mmap_offset`).
+            Err(error) if error.raw_os_error() == Some(libc::ENODEV) => {
+                match options.map_raw_read_only(file) {
+                    Ok(mapping) => Ok((mapping, Rights::Read)),
+                    Err(_) => Ok((options.map_anon()?.into(), Rights::None)),
+                }
+            }
+            Err(error) => Err(error),
+        }
     }
 
     pub fn is_imported(&self) -> bool {
@@ -114,7 +144,7 @@ impl Buffer {
     }
 
     /// The exporter chose the caching, so the CPU may need its caches flushed before it reads.
-    /// This also waits for the devices' work.
+    /// This also waits for the devices' work. The CPU must keep off the memory if it fails.
     pub fn begin_cpu_access(&self, writes: bool) -> io::Result<()> {
         self.synchronise(DMA_BUF_SYNC_START, writes)
     }
@@ -129,9 +159,12 @@ impl Buffer {
     }
 
     fn synchronise(&self, moment: u32, writes: bool) -> io::Result<()> {
-        let Some(dma_buf) = &self.dma_buf else { return Ok(()) };
+        let Some(DmaBuf { file, rights }) = &self.dma_buf else { return Ok(()) };
+        if *rights < if writes { Rights::Write } else { Rights::Read } {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         let flags = (moment | if writes { DMA_BUF_SYNC_RW } else { DMA_BUF_SYNC_READ }).into();
         // SAFETY: the argument holds no pointer.
-        unsafe { node::call(dma_buf, ioctl::DMA_BUF_SYNC, dma_buf_sync { flags }) }.map(drop)
+        unsafe { node::call(file, ioctl::DMA_BUF_SYNC, dma_buf_sync { flags }) }.map(drop)
     }
 }

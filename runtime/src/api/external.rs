@@ -10,9 +10,9 @@ use super::memory::HOST_POINTER;
 use super::queue::Order;
 use super::sharing::Objects;
 use crate::core::context::Context;
-use crate::core::memory::{Memory, Request, Storage};
+use crate::core::memory::{Memory, Request};
 use crate::core::queue::Queue;
-use crate::core::sharing::{self, Origin};
+use crate::core::sharing::{Import, Origin};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
@@ -71,15 +71,14 @@ impl External {
     pub fn import(
         self,
         request: Request,
-        make: impl FnOnce(Request, Storage) -> Result<Ref<Memory>>,
+        make: impl FnOnce(Request, Import) -> Result<Ref<Memory>>,
     ) -> Result<Ref<Memory>> {
         require(request.flags & HOST_POINTER == 0, Error::InvalidValue)?;
         // SAFETY: it is not -1, and the kernel refuses it if it is not open.
         let dma_buf = unsafe { BorrowedFd::borrow_raw(self.descriptor) };
-        let storage =
-            Storage::import(&request.context.devices, dma_buf, Origin::DmaBuf(self.devices))?;
-        let memory = make(request, storage)?;
-        // SAFETY: the application has given it up. The storage has a descriptor of its own.
+        let import = Import::new(&request.context.devices, dma_buf, Origin::DmaBuf(self.devices))?;
+        let memory = make(request, import)?;
+        // SAFETY: the application has given it up. The import has a descriptor of its own.
         unsafe { libc::close(self.descriptor) };
         Ok(memory)
     }
@@ -102,8 +101,7 @@ pub fn acquire(
     order: Order,
 ) -> Result<()> {
     let command = CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR;
-    let work = |objects| Ok(sharing::await_exporters(objects, || Ok(())));
-    objects(&queue, count, &handles)?.acquire(&queue, command, order, work)
+    objects(&queue, count, &handles)?.acquire(&queue, command, order)
 }
 
 pub fn release(

@@ -142,8 +142,8 @@ pub fn acquire(
 ) -> Result<()> {
     let partner = partner(&queue.context)?;
     let (objects, names) = objects(&queue, count, &handles)?;
-    let work = |objects| partner.acquisition(objects, &names);
-    objects.acquire(&queue, CL_COMMAND_ACQUIRE_GL_OBJECTS, order, work)
+    partner.prepare(&objects.0, &names)?;
+    objects.acquire(&queue, CL_COMMAND_ACQUIRE_GL_OBJECTS, order)
 }
 
 pub fn release(

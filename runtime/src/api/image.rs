@@ -180,9 +180,9 @@ fn new_image(
 
     if let Some(external) = external {
         let pitches = [given.image_row_pitch, slice_pitch(image_type, given.image_slice_pitch)];
-        return external.import(request, |request, storage| {
-            let placement = Placement::of_whole(&storage, pitches)?;
-            Memory::imported_image(request, storage, description, placement)
+        return external.import(request, |request, import| {
+            let placement = Placement::of_whole(&import, pitches)?;
+            Memory::imported_image(request, import, description, placement)
         });
     }
     let Some(parent) = parent else {

@@ -71,7 +71,7 @@ pub fn create_buffer_with_properties(
 ) -> Result<Ref<Memory>> {
     let (properties, external) = External::read(&context, &properties)?;
     let request = request(context, properties, flags, host)?;
-    let import = |request: Request, storage| Memory::imported_buffer(request, storage, 0, size);
+    let import = |request: Request, import| Memory::imported_buffer(request, import, 0, size);
     match external {
         Some(external) => external.import(request, import),
         None => new_buffer(request, size),

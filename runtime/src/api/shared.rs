@@ -72,7 +72,7 @@ pub fn enqueue_free(
     let pointers = pointers.list(count, Error::InvalidValue)?.iter();
     let addresses: Vec<_> = pointers.map(|pointer| pointer.expose_provenance()).collect();
     let own = queue.clone();
-    let work = Work::Host(Box::new(move || match function {
+    let work = Work::on_host(move || match function {
         Some(function) => {
             let mut pointers =
                 Vec::from_iter(addresses.into_iter().map(ptr::with_exposed_provenance_mut));
@@ -80,7 +80,7 @@ pub fn enqueue_free(
             unsafe { function(own.handle(), count, pointers.as_mut_ptr(), data.get()) }
         }
         None => addresses.into_iter().for_each(|address| own.context.shared.free(address)),
-    }));
+    });
     order.enqueue(&queue, CL_COMMAND_SVM_FREE, work)
 }
 

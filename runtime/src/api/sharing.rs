@@ -8,7 +8,7 @@ use crate::core::context::Context;
 use crate::core::memory::{Memory, Request};
 use crate::core::queue::Queue;
 use crate::core::scheduler::Work;
-use crate::core::sharing::{Import, Origin};
+use crate::core::sharing::{Import, Origin, await_exporters};
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -49,9 +49,8 @@ impl Objects {
         queue: &Ref<Queue>,
         command: cl_command_type,
         order: Order,
-        work: impl FnOnce(Vec<Ref<Memory>>) -> Result<Work>,
     ) -> Result<()> {
-        let work = if self.0.is_empty() { Work::Nothing } else { work(self.0.clone())? };
+        let work = if self.0.is_empty() { Work::Nothing } else { await_exporters(&self.0) };
         order.enqueue(queue, command, work)?;
         self.imports().for_each(Import::acquire);
         Ok(())

@@ -13,7 +13,7 @@ use crate::core::memory::Memory;
 use crate::core::platform::Platform;
 use crate::core::queue::Queue;
 use crate::core::sharing::va::{self, Display, Plane};
-use crate::core::sharing::{self, Import, Origin, Partner};
+use crate::core::sharing::{Import, Origin, Partner};
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
 
@@ -90,8 +90,7 @@ pub fn acquire(
     if !display.user_synchronises {
         planes.iter().for_each(|plane| display.await_surface(plane));
     }
-    let work = |objects| Ok(sharing::await_exporters(objects, || Ok(())));
-    objects.acquire(&queue, va::ACQUIRE, order, work)
+    objects.acquire(&queue, va::ACQUIRE, order)
 }
 
 pub fn release(

@@ -8,6 +8,7 @@ use cruller_gen::image::Tiling;
 use super::block::Block;
 use super::memory::{HostPointer, Memory};
 use super::scheduler::Work;
+use super::sharing::CpuAccess;
 use super::storage::new_pages;
 use super::transfer::Place;
 use super::write_maps::Reservation;
@@ -30,6 +31,8 @@ pub(super) struct Mapping {
     copy: Option<Place>,
     /// Present if it may write.
     reservation: Option<Reservation>,
+    /// It keeps imported memory, which the object may exchange for other.
+    access: CpuAccess,
 }
 
 impl Object<Memory> {
@@ -65,15 +68,16 @@ impl Object<Memory> {
         let pending = self.lent.map(|_| self.storage.write_maps.bytes_from(self.offset));
         let reserve = || self.storage.write_maps.reserve(stored.moved(self.offset));
         let reservation = intent.writes.then(reserve).transpose()?;
-        let copy = self.copy_for_mapping(stored, in_lent)?;
+        let (copy, access) =
+            (self.copy_for_mapping(stored, in_lent)?, self.cpu_access(intent.writes));
         let (pointer, pitches) = copy.as_ref().unwrap_or(&storage).start_and_pitches();
         enqueue(match (copy.clone().filter(|_| !intent.discards), pending) {
             (Some(copy), Some(pending)) => storage.update(copy, pending),
             (Some(copy), None) => storage.copy_to(copy),
-            (None, _) if copy.is_none() => self.cpu_access(intent.writes).begin(),
+            (None, _) if copy.is_none() => access.clone().begin(),
             (None, _) => Work::Nothing,
         })?;
-        lock(&self.mappings).push(Mapping { pointer, stored, copy, reservation });
+        lock(&self.mappings).push(Mapping { pointer, stored, copy, reservation, access });
         Ok((pointer, pitches))
     }
 
@@ -102,9 +106,10 @@ impl Object<Memory> {
         let work = match (written, mapping.copy.clone()) {
             (Some((copy, stored)), _) => copy.copy_to(Place::in_object(self, stored)?),
             // Earlier commands may still read the mapped pages.
-            (None, Some(copy)) if self.lent.is_none() => Work::Host(Box::new(move || drop(copy))),
+            (None, Some(copy)) if self.lent.is_none() => Work::on_host(move || drop(copy)),
             (None, Some(_)) => Work::Nothing,
-            (None, None) => self.cpu_access(was_written).end(),
+            (None, None) if was_written => mapping.access.clone().writing().end(),
+            (None, None) => mapping.access.clone().end(),
         };
         enqueue(work).inspect_err(|_| lock(&self.mappings).push(mapping))
     }

@@ -9,7 +9,8 @@ use super::context::Context;
 use super::image::Image;
 use super::mapping::Mapping;
 use super::pipe::Pipe;
-pub use super::storage::{HostPointer, Storage};
+pub use super::storage::HostPointer;
+use super::storage::Storage;
 use crate::error::{Error, Result, require};
 use crate::object::{Kind, Object, Ref};
 
@@ -95,12 +96,17 @@ impl Memory {
 
     /// Where the CPU sees the contents.
     pub fn start(&self) -> HostPointer {
-        self.storage.start.offset(self.offset)
+        let imported = self.storage.import.as_ref().map(|import| import.span(0).pointer().cast());
+        imported.and_then(HostPointer::new).unwrap_or(self.storage.start).offset(self.offset)
     }
 
     /// Where a device of the context sees them.
     pub fn span(&self, engine: usize) -> Span {
-        self.storage.spans[engine].part(self.offset as u64, self.size as u64)
+        let part = |whole: &Span| whole.part(self.offset as u64, self.size as u64);
+        match &self.storage.import {
+            Some(import) => part(&import.span(engine)),
+            None => part(&self.storage.spans[engine]),
+        }
     }
 
     pub fn as_buffer(&self) -> Result<&Self> {

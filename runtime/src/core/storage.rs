@@ -43,14 +43,19 @@ pub struct Storage {
     pub(super) write_maps: WriteMaps,
     /// One for each device of the context.
     pub spans: Vec<Span>,
+    /// If it is present, it has the memory, and `start` and `spans` have none.
     pub(super) import: Option<Import>,
     /// The pages, if several devices share them. They are unmapped after the spans have gone.
     _pages: Option<MmapRaw>,
 }
 
 impl Storage {
-    pub(super) fn new(start: HostPointer, spans: Vec<Span>) -> Self {
+    fn new(start: HostPointer, spans: Vec<Span>) -> Self {
         Self { start, write_maps: WriteMaps::default(), spans, import: None, _pages: None }
+    }
+
+    pub(super) fn imported(import: Import) -> Self {
+        Self { import: Some(import), ..Self::new(HostPointer(NonNull::dangling()), Vec::new()) }
     }
 
     /// It starts on a page, and holds zeros.

@@ -110,7 +110,7 @@ impl Place {
     /// Copies only if there is a difference, so the target may be read-only until there is one.
     /// It leaves out the `spared` bytes, which are offsets in this place's object, in rising order.
     pub fn update(self, target: Self, spared: Vec<Range<usize>>) -> Work {
-        Work::Host(Box::new(move || self.copy_now(&target, Some(&spared))))
+        Work::on_host(move || self.copy_now(&target, Some(&spared)))
     }
 
     /// With `spared`, it is an [`update`](Self::update).

@@ -14,12 +14,23 @@ pub enum Work {
     /// A command that only takes its place in the order.
     Nothing,
     /// Work for the CPU, done once all that it waits for has ended.
-    Host(Box<dyn FnOnce() + Send>),
-    /// The same for work that may take any time: a function of the application's, a kernel that
-    /// enqueues others, or a wait for another driver.
+    Host(Job),
+    /// The same for work that may take any time: a function of the application's, or a kernel that
+    /// enqueues others.
     Native(Job),
+    /// A wait for another driver, which must hold up nothing else.
+    Waiting(Job),
     /// Kernels, and the buffers that must outlive them.
     Launches(Vec<Launch>, Vec<Held>),
+}
+
+impl Work {
+    pub fn on_host(work: impl FnOnce() + Send + 'static) -> Self {
+        Self::Host(Box::new(move |_| {
+            work();
+            Ok(())
+        }))
+    }
 }
 
 pub struct Command {
@@ -78,7 +89,7 @@ impl Command {
                 continue;
             }
             let can_follow =
-                self.failure.is_none() && !matches!(self.work, Work::Host(_) | Work::Native(_));
+                self.failure.is_none() && matches!(self.work, Work::Nothing | Work::Launches(..));
             if status > CL_COMPLETE && !(can_follow && event.engine() == Some(self.engine)) {
                 break;
             }
@@ -93,7 +104,7 @@ impl Command {
         self.failure.is_none()
             && match self.work {
                 Work::Nothing => !self.dependencies.iter().all(|event| event.has_ended()),
-                Work::Host(_) | Work::Native(_) => false,
+                Work::Host(_) | Work::Native(_) | Work::Waiting(_) => false,
                 Work::Launches(..) => true,
             }
     }

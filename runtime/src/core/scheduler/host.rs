@@ -26,12 +26,27 @@ pub fn run(command: Command) -> (Ref<Event>, cl_int) {
     event.stamp(Moment::Started);
     let mut status = CL_COMPLETE;
     match work {
-        Work::Host(work) => work(),
-        Work::Native(job) => status = job(&event).map_or_else(Error::code, |()| CL_COMPLETE),
+        Work::Host(job) | Work::Native(job) | Work::Waiting(job) => {
+            status = job(&event).map_or_else(Error::code, |()| CL_COMPLETE)
+        }
         Work::Nothing | Work::Launches(..) => {}
     }
     event.stamp(Moment::Ended);
     (event, status)
+}
+
+fn run_and_end(command: Command) {
+    let scheduler = command.event.context.scheduler.clone();
+    let _watchdog = Watchdog(&scheduler);
+    let (event, status) = run(command);
+    scheduler.end(event, status);
+}
+
+/// Gives the command back if there is no thread to be had.
+pub fn run_on_new_thread(command: Command) -> Option<Command> {
+    let (sender, receiver) = mpsc::channel();
+    _ = spawn::thread(move || receiver.into_iter().for_each(run_and_end));
+    sender.send(command).err().map(|unsent| unsent.0)
 }
 
 /// The thread that runs a context's native kernels, one at a time. They cannot run on whichever
@@ -45,14 +60,7 @@ impl NativeThread {
         let mut sender = lock(&self.0);
         if sender.is_none() {
             let (new, commands) = mpsc::channel::<Command>();
-            let serve = move || {
-                for command in commands {
-                    let scheduler = command.event.context.scheduler.clone();
-                    let _watchdog = Watchdog(&scheduler);
-                    let (event, status) = run(command);
-                    scheduler.end(event, status);
-                }
-            };
+            let serve = move || commands.into_iter().for_each(run_and_end);
             spawn::thread(serve).map_err(|_| Error::OutOfResources)?;
             *sender = Some(new);
         }

@@ -243,6 +243,7 @@ impl Scheduler {
                     Work::Native(_) if command.failure.is_none() => {
                         self.native_thread.send(command)
                     }
+                    Work::Waiting(_) => host.extend(host::run_on_new_thread(command)),
                     _ => host.push_back(command),
                 }
             }

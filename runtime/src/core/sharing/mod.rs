@@ -1,12 +1,13 @@
 //! Memory objects whose memory is another driver's. Each comes as a dma-buf, and nothing is copied.
 
+mod cpu_access;
 pub mod gl;
 mod placement;
 pub mod va;
 
 use std::os::fd::BorrowedFd;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use cruller_gen::gem::{Buffer, ImportError, Span};
 use opencl_sys::{
@@ -14,13 +15,15 @@ use opencl_sys::{
 };
 use opencl_sys::{CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, CL_COMMAND_RELEASE_GL_OBJECTS};
 
+pub use cpu_access::CpuAccess;
 pub use placement::Placement;
 
-use super::memory::{HostPointer, Memory, Request};
+use super::memory::{Memory, Request};
 use super::scheduler::Work;
 use super::storage::Storage;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
+use crate::lock;
 use crate::object::{Object, Ref};
 
 /// Whatever the queue, later commands follow these.
@@ -52,14 +55,26 @@ pub enum Origin {
     Gl(gl::Name),
 }
 
-/// What a storage knows of its exporter.
+/// Another driver's memory.
 pub struct Import {
     pub origin: Origin,
     /// How many acquisitions have been enqueued and not released.
     holds: AtomicU32,
+    /// For each device. A command keeps those that it was enqueued with.
+    spans: Mutex<Vec<Span>>,
 }
 
 impl Import {
+    /// The descriptor stays the caller's.
+    pub fn new(devices: &[Ref<Device>], dma_buf: BorrowedFd, origin: Origin) -> Result<Self> {
+        let spans = import_for_each(devices, dma_buf, &origin)?.into();
+        Ok(Self { origin, holds: 0.into(), spans })
+    }
+
+    pub fn span(&self, engine: usize) -> Span {
+        lock(&self.spans)[engine].clone()
+    }
+
     pub fn is_acquired(&self) -> bool {
         self.holds.load(Ordering::Acquire) > 0
     }
@@ -84,38 +99,51 @@ impl Origin {
     }
 }
 
-impl Storage {
-    /// The descriptor stays the caller's.
-    pub fn import(devices: &[Ref<Device>], dma_buf: BorrowedFd, origin: Origin) -> Result<Self> {
-        let import = |device: &Ref<Device>| match Buffer::import(&device.gpu, dma_buf) {
-            Ok(span) => Ok(span),
-            Err(ImportError::Descriptor) => Err(origin.refusal()),
-            Err(ImportError::System(_)) => Err(Error::OutOfResources),
-        };
-        let spans: Vec<Span> = devices.iter().map(import).collect::<Result<_>>()?;
-        let start = HostPointer::new(spans[0].pointer().cast()).ok_or(Error::OutOfResources)?;
-        let mut storage = Self::new(start, spans);
-        storage.import = Some(Import { origin, holds: 0.into() });
-        Ok(storage)
-    }
+fn import_for_each(
+    devices: &[Ref<Device>],
+    dma_buf: BorrowedFd,
+    origin: &Origin,
+) -> Result<Vec<Span>> {
+    let import = |device: &Ref<Device>| match Buffer::import(&device.gpu, dma_buf) {
+        Ok(span) => Ok(span),
+        Err(ImportError::Descriptor) => Err(origin.refusal()),
+        Err(ImportError::System(_)) => Err(Error::OutOfResources),
+    };
+    devices.iter().map(import).collect()
+}
 
-    fn holds(&self, offset: usize, size: usize) -> bool {
-        offset.checked_add(size).is_some_and(|end| end as u64 <= self.spans[0].bytes())
-    }
+fn holds(span: &Span, offset: usize, size: usize) -> bool {
+    offset.checked_add(size).is_some_and(|end| end as u64 <= span.bytes())
 }
 
 impl Memory {
     pub fn imported_buffer(
         request: Request,
-        storage: Storage,
+        import: Import,
         offset: usize,
         size: usize,
     ) -> Result<Ref<Self>> {
-        let fits = size > 0 && storage.holds(offset, size) && request.context.can_allocate(size);
+        let fits =
+            size > 0 && holds(&import.span(0), offset, size) && request.context.can_allocate(size);
         require(fits, Error::InvalidBufferSize)?;
         // A surface starts on a dword.
         require(offset.is_multiple_of(4), Error::InvalidOperation)?;
-        Ok(Object::new(Self { offset, ..Self::of(request, Arc::new(storage), size) }))
+        Ok(Object::new(Self {
+            offset,
+            ..Self::of(request, Arc::new(Storage::imported(import)), size)
+        }))
+    }
+
+    /// Follows an exporter that has put an imported object's contents in other memory.
+    fn move_to(&self, dma_buf: BorrowedFd, offset: usize) -> Result<()> {
+        let import = self.import().ok_or(Error::InvalidMemObject)?;
+        let spans = import_for_each(&self.context.devices, dma_buf, &import.origin)?;
+        require(
+            offset == self.offset && holds(&spans[0], offset, self.size),
+            import.origin.refusal(),
+        )?;
+        *lock(&import.spans) = spans;
+        Ok(())
     }
 
     /// Absent also for an object that was made from an imported one.
@@ -131,71 +159,12 @@ impl Memory {
             Some(_) => Err(Error::InvalidOperation),
         }
     }
-
-    pub fn cpu_access(&self, writes: bool) -> CpuAccess {
-        let buffer = self.storage.import.as_ref().map(|_| self.storage.spans[0].buffer().clone());
-        CpuAccess { buffer, writes }
-    }
 }
 
-/// Waits for the work that the objects' exporters have submitted, after `first`.
-pub fn await_exporters(
-    objects: Vec<Ref<Memory>>,
-    first: impl FnOnce() -> Result<()> + Send + 'static,
-) -> Work {
-    Work::Native(Box::new(move |_| {
-        first()?;
-        let wait = |object: &Ref<Memory>| object.storage.spans[0].buffer().wait();
-        objects.iter().try_for_each(wait).map_err(|_| Error::OutOfResources)
+/// Waits for the work that the objects' exporters have submitted.
+pub fn await_exporters(objects: &[Ref<Memory>]) -> Work {
+    let spans: Vec<_> = objects.iter().map(|object| object.span(0)).collect();
+    Work::Waiting(Box::new(move |_| {
+        spans.iter().try_for_each(|span| span.buffer().wait()).map_err(|_| Error::OutOfResources)
     }))
-}
-
-/// A use of memory by the CPU. The kernel must be told of it if the memory is imported.
-#[derive(Clone, Default)]
-pub struct CpuAccess {
-    buffer: Option<Arc<Buffer>>,
-    writes: bool,
-}
-
-impl CpuAccess {
-    pub fn writing(self) -> Self {
-        Self { writes: true, ..self }
-    }
-
-    fn tell(&self, how: fn(&Buffer, bool) -> std::io::Result<()>) -> Result<()> {
-        self.buffer
-            .iter()
-            .try_for_each(|it| how(it, self.writes))
-            .map_err(|_| Error::OutOfResources)
-    }
-
-    pub fn around(accesses: &[Self], body: impl FnOnce()) -> Result<()> {
-        accesses.iter().try_for_each(|access| access.tell(Buffer::begin_cpu_access))?;
-        body();
-        accesses.iter().try_for_each(|access| access.tell(Buffer::end_cpu_access))
-    }
-
-    /// With imported memory it may wait for another program, which no application thread should.
-    pub fn work<const N: usize>(accesses: [Self; N], body: impl FnOnce() + Send + 'static) -> Work {
-        if accesses.iter().all(|access| access.buffer.is_none()) {
-            return Work::Host(Box::new(body));
-        }
-        Work::Native(Box::new(move |_| Self::around(&accesses, body)))
-    }
-
-    /// The work of mapping the memory itself.
-    pub fn begin(self) -> Work {
-        self.telling(Buffer::begin_cpu_access)
-    }
-
-    pub fn end(self) -> Work {
-        self.telling(Buffer::end_cpu_access)
-    }
-
-    fn telling(self, how: fn(&Buffer, bool) -> std::io::Result<()>) -> Work {
-        match self.buffer {
-            Some(_) => Work::Native(Box::new(move |_| self.tell(how))),
-            None => Work::Nothing,
-        }
-    }
 }

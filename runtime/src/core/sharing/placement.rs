@@ -6,6 +6,7 @@ use cruller_gen::i915::PAGE_BYTES;
 use cruller_gen::image::Tiling;
 use cruller_gen::program::ImageType;
 
+use super::{Import, holds};
 use crate::core::image::{Description, Image, MAX_PITCH};
 use crate::core::image_format::Format;
 use crate::core::memory::{Memory, Request};
@@ -35,8 +36,8 @@ impl Placement {
     }
 
     /// A bare dma-buf has no modifier, only the tiling that its exporter gave the kernel.
-    pub fn of_whole(storage: &Storage, [row_pitch, slice_pitch]: [usize; 2]) -> Result<Self> {
-        let tiling = storage.spans[0].buffer().tiling().map_err(|_| Error::OutOfResources)?;
+    pub fn of_whole(import: &Import, [row_pitch, slice_pitch]: [usize; 2]) -> Result<Self> {
+        let tiling = import.span(0).buffer().tiling().map_err(|_| Error::OutOfResources)?;
         Ok(Self { offset: 0, tiling, row_pitch, slice_pitch })
     }
 
@@ -47,7 +48,8 @@ impl Placement {
         let chip = devices[0].gpu.model.chip;
         let is_linear = self.tiling == Tiling::Linear;
         let mut layout = description.layout(chip, self.tiling);
-        let unit = if is_linear { format.bytes() } else { self.tiling.tile()[0] as usize };
+        let widest_texel = if format.is_planar() { 2 } else { format.bytes() };
+        let unit = if is_linear { widest_texel } else { self.tiling.tile()[0] as usize };
         let least = (width * format.bytes()).next_multiple_of(unit);
         let row_pitch = if self.row_pitch == 0 { least } else { self.row_pitch };
         let is_given = self.slice_pitch != 0 && depth > 1;
@@ -66,8 +68,11 @@ impl Placement {
         layout.pitch = pitch as u32;
         let slice_pitch = match image_type {
             ImageType::PlaneArray | ImageType::Volume => {
-                if is_given {
-                    layout = layout.with_layer_rows((self.slice_pitch / pitch).try_into().ok()?)?;
+                if depth > 1 {
+                    let bytes =
+                        if is_given { self.slice_pitch } else { pitch * description.size[1] };
+                    bytes.is_multiple_of(pitch).then_some(())?;
+                    layout = layout.with_layer_rows((bytes / pitch).try_into().ok()?)?;
                 }
                 layout.slice_pitch() as usize
             }
@@ -101,7 +106,7 @@ impl Memory {
     /// The description's pitches are not used.
     pub fn imported_image(
         request: Request,
-        storage: Storage,
+        import: Import,
         description: Description,
         placement: Placement,
     ) -> Result<Ref<Self>> {
@@ -112,8 +117,8 @@ impl Memory {
             image.layout.is_swizzled = swizzles.map_err(|_| Error::OutOfResources)?;
         }
         let (offset, size) = (placement.offset, image.bytes_used());
-        require(storage.holds(offset, size), Error::InvalidImageSize)?;
-        let whole = Self::of(request, Arc::new(storage), size);
+        require(holds(&import.span(0), offset, size), Error::InvalidImageSize)?;
+        let whole = Self::of(request, Arc::new(Storage::imported(import)), size);
         Ok(Object::new(Self { offset, image: Some(image), ..whole }))
     }
 }

@@ -7,10 +7,10 @@ use cruller_gen::program::ImageType;
 use libloading::Library;
 use opencl_sys::*;
 
-use super::{Origin, Placement};
+use super::{Import, Origin, Placement};
 use crate::core::image::Description;
 use crate::core::image_format::Format;
-use crate::core::memory::{Memory, Request, Storage};
+use crate::core::memory::{Memory, Request};
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::object::Ref;
@@ -176,15 +176,11 @@ impl Display {
         let [width, height] = [export.width, export.height].map(|it| it.div_ceil(1 << plane.index));
         let size = [width as usize, height as usize, 1];
         let description = Description::exported(&request, ImageType::Plane, format, size)?;
-        let storage =
-            Storage::import(&request.context.devices, dma_buf.as_fd(), Origin::Va(plane))?;
-        Memory::imported_image(request, storage, description, placement).map_err(
-            |error| match error {
-                Error::InvalidImageDescriptor | Error::InvalidImageSize => {
-                    Error::InvalidMediaSurface
-                }
-                other => other,
-            },
-        )
+        let import = Import::new(&request.context.devices, dma_buf.as_fd(), Origin::Va(plane))?;
+        Memory::imported_image(request, import, description, placement).map_err(|error| match error
+        {
+            Error::InvalidImageDescriptor | Error::InvalidImageSize => Error::InvalidMediaSurface,
+            other => other,
+        })
     }
 }

@@ -12,7 +12,7 @@ const EGL_NONE: i32 = 0x3038;
 const EGL_CONTEXT_CLIENT_TYPE: i32 = 0x3097;
 const EGL_CONTEXT_CLIENT_VERSION: i32 = 0x3098;
 
-/// Calls a function of GL or EGL, whose parameters' types are those of the arguments.
+/// Calls a function of GL or EGL. Each argument is followed by its parameter's type.
 macro_rules! call {
     ($binding:expr, $name:ident($($argument:expr => $type:ty),*) $(-> $result:ty)?) => {
         $binding.function::<unsafe extern "C" fn($($type),*) $(-> $result)?>(stringify!($name))
@@ -94,6 +94,29 @@ impl Binding {
         Some(unsafe { (self.current)() }).filter(|&context| context != 0)
     }
 
+    /// Where an object starts in its dma-buf, which Mesa's interop interface leaves out. It is 0
+    /// unless the object was made of an EGL image, and EGL can describe any that was.
+    pub fn image_offset(&self, target: u32, object: u32) -> Result<usize> {
+        if self.system != System::Egl {
+            return Ok(0);
+        }
+        let (Self { display, context, .. }, mut offsets) = (self, [0u32; 4]);
+        // SAFETY: the types are those of `eglext.h`. An image has at most four planes, and the
+        // answers that are not wanted may be null.
+        unsafe {
+            let image = call!(self, eglCreateImageKHR(
+                *display => usize, *context => usize, target => u32, object as _ => usize, 0 => usize
+            ) -> usize)?;
+            if image != 0 {
+                call!(self, eglExportDMABUFImageMESA(
+                    *display => usize, image => usize, 0 => usize, 0 => usize, &mut offsets => &mut [u32; 4]
+                ) -> u32)?;
+                call!(self, eglDestroyImageKHR(*display => usize, image => usize) -> u32)?;
+            }
+        }
+        Ok(offsets[0] as usize)
+    }
+
     /// Under GLX the thread must have a context: a failure to make one would go to Xlib's handler,
     /// which ends the application.
     pub fn with_context<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -104,9 +127,17 @@ impl Binding {
         let (display, mut spare) = (self.display, lock(&self.spare));
         // SAFETY: the types are those of `egl.h`, and EGL checks its handles.
         unsafe {
-            let query = |name, value: &mut i32| call!(self, eglQueryContext(display => usize, self.context => usize, name => i32, value => *mut i32) -> u32);
+            let query = |name, value: &mut i32| {
+                call!(self, eglQueryContext(
+                    display => usize, self.context => usize, name => i32, value => *mut i32
+                ) -> u32)
+            };
             let bind = |api| call!(self, eglBindAPI(api => i32) -> u32);
-            let enter = |context| call!(self, eglMakeCurrent(display => usize, 0 => usize, 0 => usize, context => usize) -> u32);
+            let enter = |context| {
+                call!(self, eglMakeCurrent(
+                    display => usize, 0 => usize, 0 => usize, context => usize
+                ) -> u32)
+            };
             let (mut api, mut version) = (0, 0);
             query(EGL_CONTEXT_CLIENT_TYPE, &mut api)?;
             query(EGL_CONTEXT_CLIENT_VERSION, &mut version)?;
@@ -114,7 +145,9 @@ impl Binding {
             bind(api)?;
             if *spare == 0 {
                 let attributes = [EGL_CONTEXT_CLIENT_VERSION, version, EGL_NONE];
-                *spare = call!(self, eglCreateContext(display => usize, 0 => usize, self.context => usize, attributes.as_ptr() => *const i32) -> usize)?;
+                *spare = call!(self, eglCreateContext(
+                    display => usize, 0 => usize, self.context => usize, &attributes => &[i32; 3]
+                ) -> usize)?;
             }
             let has_entered = *spare != 0 && enter(*spare)? != 0;
             let result = require(has_entered, Error::InvalidOperation).and_then(|()| body());

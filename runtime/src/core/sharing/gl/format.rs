@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 
 const RGBA: u32 = 0x1908;
 const BGRA: u32 = 0x80e1;
+const RGBA8: u32 = 0x8058;
 const SRGB8_ALPHA8: u32 = 0x8c43;
 const UNSIGNED_BYTE: u32 = 0x1401;
 const UNSIGNED_SHORT: u32 = 0x1403;
@@ -22,7 +23,7 @@ const COLOR_READ_FORMAT: u32 = 0x8b9b;
 const ORDERS: [cl_channel_order; 3] = [CL_R, CL_RG, CL_RGBA];
 /// For each channel type, the internal format with each of [`ORDERS`].
 const SIZED: [(cl_channel_type, [u32; 3]); 12] = [
-    (CL_UNORM_INT8, [0x8229, 0x822b, 0x8058]),
+    (CL_UNORM_INT8, [0x8229, 0x822b, RGBA8]),
     (CL_UNORM_INT16, [0x822a, 0x822c, 0x805b]),
     (CL_SNORM_INT8, [0x8f94, 0x8f95, 0x8f97]),
     (CL_SNORM_INT16, [0x8f98, 0x8f99, 0x8f9b]),
@@ -40,10 +41,15 @@ pub fn of(binding: &Binding, name: Name, internal_format: u32) -> Result<Format>
     let sized = |(channel_type, formats): (_, [u32; 3])| {
         Format::find(ORDERS[formats.iter().position(|&it| it == internal_format)?], channel_type)
     };
+    let stored = || binding.with_context(|| read_format(binding, name));
     let format = match internal_format {
         SRGB8_ALPHA8 => Format::find(CL_sRGBA, CL_UNORM_INT8),
+        // One that was made of an EGL image may have its channels the other way round.
+        RGBA8 if !name.is_in_buffer() && stored().is_ok_and(|[order, _]| order == BGRA) => {
+            Format::find(CL_BGRA, CL_UNORM_INT8)
+        }
         // Mesa stores these as their first texels were given (`st_format.c`, `st_choose_format`).
-        RGBA | BGRA => match binding.with_context(|| read_format(binding, name))? {
+        RGBA | BGRA => match stored()? {
             [RGBA, UNSIGNED_BYTE] => Format::find(CL_RGBA, CL_UNORM_INT8),
             [BGRA, UNSIGNED_BYTE] => Format::find(CL_BGRA, CL_UNORM_INT8),
             [RGBA, UNSIGNED_SHORT] => Format::find(CL_RGBA, CL_UNORM_INT16),

@@ -6,7 +6,7 @@ mod interop;
 mod layers;
 mod object;
 
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::sync::Mutex;
 
 use cruller_gen::chip::{Chip, Generation};
@@ -15,7 +15,6 @@ pub use binding::System;
 pub use object::{BUFFER, Name, RENDERBUFFER};
 
 use crate::core::memory::Memory;
-use crate::core::scheduler::Work;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::lock;
@@ -64,23 +63,30 @@ impl Context {
         self.binding.current().is_some()
     }
 
-    /// Has Mesa undo any compression and submit its work. Gives a sync file for that work.
-    fn flush(&self, names: &[Name]) -> Result<Option<OwnedFd>> {
+    /// Has Mesa undo any compression, and submit its work.
+    fn flush(&self, names: &[Name]) -> Result<()> {
         let mut requests: Vec<_> = names.iter().map(Name::request).collect();
         let (Binding { display, context, .. }, mut fence) = (&self.binding, -1);
-        let mut flush = interop::Flush { version: 1, sync: 0, fence: &raw mut fence };
+        // Asking for a fence is the only way to submit from outside, but Mesa leaks a little for it.
+        let is_current = self.binding.current() == Some(*context);
+        let wanted = if is_current { std::ptr::null_mut() } else { &raw mut fence };
+        let mut flush = interop::Flush { version: 1, sync: 0, fence: wanted };
         let (count, _turn) = (requests.len() as u32, lock(&self.turn));
-        // SAFETY: the structures are Mesa's, and it gives the caller a new descriptor.
+        // SAFETY: the types are Mesa's and GL's, and any descriptor is the caller's to close.
         unsafe {
             let list = requests.as_mut_ptr();
             interop::outcome((self.flush)(*display, *context, count, list, &raw mut flush))?;
-            Ok((fence >= 0).then(|| OwnedFd::from_raw_fd(fence)))
+            drop((fence >= 0).then(|| OwnedFd::from_raw_fd(fence)));
+            if is_current {
+                call!(self.binding, glFlush())?;
+                // A call with an answer waits for Mesa's own thread to get that far.
+                call!(self.binding, glIsBuffer(0 => u32) -> u8)?;
+            }
         }
+        Ok(())
     }
 
     fn export(&self, name: Name) -> Result<(interop::Export, OwnedFd)> {
-        // Until it is flushed, iris may keep an object inside another (`iris_flush_resource`).
-        self.flush(&[name])?;
         let (Binding { display, context, .. }, mut request) = (&self.binding, name.request());
         let mut export =
             interop::Export { version: interop::VERSION, dma_buf: -1, ..Default::default() };
@@ -95,8 +101,8 @@ impl Context {
         Ok((export, dma_buf))
     }
 
-    /// The work of acquiring objects, which follows all that this thread has asked of GL.
-    pub fn acquisition(&self, objects: Vec<Ref<Memory>>, names: &[Name]) -> Result<Work> {
+    /// Comes before objects are acquired, so that they follow all that this thread has asked of GL.
+    pub fn prepare(&self, objects: &[Ref<Memory>], names: &[Name]) -> Result<()> {
         let current = self.binding.current();
         let is_current = current == Some(self.binding.context);
         if current.is_some() && !is_current {
@@ -109,8 +115,15 @@ impl Context {
             let chip = object.context.devices[0].gpu.model.chip;
             object.image.is_some() && (chip.generation() < Generation::Gen8 || chip == Chip::Chv)
         });
-        let fence = if is_current || may_be_compressed { self.flush(names)? } else { None };
-        Ok(super::await_exporters(objects, move || fence.iter().try_for_each(await_sync_file)))
+        if is_current || may_be_compressed {
+            self.flush(names)?;
+        }
+        // Rather than wait to overwrite a busy buffer, Mesa gives it new memory (`tc_invalidate_buffer`).
+        for (object, &name) in objects.iter().zip(names).filter(|(_, name)| name.is_in_buffer()) {
+            let (export, dma_buf) = self.export(name)?;
+            object.move_to(dma_buf.as_fd(), export.buffer_offset)?;
+        }
+        Ok(())
     }
 
     /// Returns once a sync object has been signalled.
@@ -120,22 +133,14 @@ impl Context {
         binding.with_context(|| unsafe {
             require(call!(binding, glIsSync(sync => usize) -> u8)? != 0, Error::InvalidGlObject)?;
             loop {
-                match call!(binding, glClientWaitSync(sync => usize, SYNC_FLUSH_COMMANDS => u32, WAIT_NANOSECONDS => u64) -> u32)? {
+                match call!(binding, glClientWaitSync(
+                    sync => usize, SYNC_FLUSH_COMMANDS => u32, WAIT_NANOSECONDS => u64
+                ) -> u32)?
+                {
                     TIMEOUT_EXPIRED => {}
                     status => return require(status != WAIT_FAILED, Error::InvalidGlObject),
                 }
             }
         })
     }
-}
-
-fn await_sync_file(file: &OwnedFd) -> Result<()> {
-    let mut wanted = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    // SAFETY: there is one structure.
-    while unsafe { libc::poll(&raw mut wanted, 1, -1) } < 0 {
-        let is_interrupted =
-            std::io::Error::last_os_error().kind() == std::io::ErrorKind::Interrupted;
-        require(is_interrupted, Error::OutOfResources)?;
-    }
-    Ok(())
 }

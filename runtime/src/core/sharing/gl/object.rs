@@ -8,9 +8,10 @@ use opencl_sys::*;
 
 use super::{Context, format, interop, layers};
 use crate::core::image::Description;
-use crate::core::memory::{Memory, Request, Storage};
-use crate::core::sharing::{Origin, Placement};
+use crate::core::memory::{Memory, Request};
+use crate::core::sharing::{Import, Origin, Placement};
 use crate::error::{Error, Result, require};
+use crate::lock;
 use crate::object::Ref;
 
 pub const BUFFER: u32 = 0x8892;
@@ -23,6 +24,8 @@ const TEXTURE_1D_ARRAY: u32 = 0x8c18;
 const TEXTURE_2D_ARRAY: u32 = 0x8c1a;
 const TEXTURE_BUFFER: u32 = 0x8c2a;
 const CUBE_FACES: RangeInclusive<u32> = 0x8515..=0x851a;
+const EGL_GL_TEXTURE_2D: u32 = 0x30b1;
+const EGL_GL_RENDERBUFFER: u32 = 0x30b9;
 
 /// What a memory object was made from.
 #[derive(Clone, Copy)]
@@ -53,6 +56,19 @@ impl Name {
         !matches!(self.kind(), None | Some(CL_GL_OBJECT_BUFFER | CL_GL_OBJECT_RENDERBUFFER))
     }
 
+    pub(super) fn is_in_buffer(&self) -> bool {
+        matches!(self.target, BUFFER | TEXTURE_BUFFER)
+    }
+
+    /// EGL's name for its kind, if it may have been made of an EGL image.
+    fn image_target(&self) -> Option<u32> {
+        match self.target {
+            TEXTURE_2D => Some(EGL_GL_TEXTURE_2D),
+            RENDERBUFFER => Some(EGL_GL_RENDERBUFFER),
+            _ => None,
+        }
+    }
+
     pub(super) fn request(&self) -> interop::Request {
         let (version, Self { target, object, level }) = (interop::VERSION, *self);
         interop::Request { version, target, object, level: level as u32, ..Default::default() }
@@ -62,11 +78,13 @@ impl Name {
 impl Context {
     pub fn share(&self, request: Request, name: Name) -> Result<Ref<Memory>> {
         require(name.level == 0, Error::InvalidMipLevel)?;
+        // Until it is flushed, iris may keep an object inside another (`iris_flush_resource`).
+        self.flush(&[name])?;
         let (export, dma_buf) = self.export(name)?;
-        let storage = Storage::import(&request.context.devices, dma_buf.as_fd(), Origin::Gl(name))?;
+        let import = Import::new(&request.context.devices, dma_buf.as_fd(), Origin::Gl(name))?;
         if name.target == BUFFER {
             let (offset, size) = (export.buffer_offset, export.buffer_bytes);
-            return Memory::imported_buffer(request, storage, offset, size);
+            return Memory::imported_buffer(request, import, offset, size);
         }
         let format = format::of(&self.binding, name, export.internal_format)?;
         let mut size = export.size.map(|texels| texels as usize);
@@ -82,20 +100,23 @@ impl Context {
             _ => ImageType::Plane,
         };
         let description = Description::exported(&request, image_type, format, size)?;
-        let placement = place(&request, &storage, name, &export, size)?;
-        Memory::imported_image(request, storage, description, placement).map_err(
-            |error| match error {
-                Error::InvalidImageDescriptor => Error::InvalidOperation,
-                other => other,
-            },
-        )
+        let mut placement = place(&request, &import, name, &export, size)?;
+        if let Some(target) = name.image_target() {
+            let _turn = lock(&self.turn);
+            placement.offset = self.binding.image_offset(target, name.object)?;
+        }
+        Memory::imported_image(request, import, description, placement).map_err(|error| match error
+        {
+            Error::InvalidImageDescriptor => Error::InvalidOperation,
+            other => other,
+        })
     }
 }
 
 /// Refuses what the export does not locate for certain.
 fn place(
     request: &Request,
-    storage: &Storage,
+    import: &Import,
     name: Name,
     export: &interop::Export,
     [width, height, depth]: [usize; 3],
@@ -109,7 +130,7 @@ fn place(
     let mut placement = Placement::exported(export.modifier, 0, stride)?;
     let face = if CUBE_FACES.contains(&name.target) { name.target - CUBE_FACES.start() } else { 0 };
     if depth > 1 || face > 0 {
-        let rows = (storage.spans[0].bytes() as usize).checked_div(placement.row_pitch);
+        let rows = (import.span(0).bytes() as usize).checked_div(placement.row_pitch);
         let texture = layers::Texture {
             generation: request.context.devices[0].gpu.generation(),
             is_3d: name.target == TEXTURE_3D,
