@@ -20,6 +20,7 @@ use crate::support::*;
 
 /// Unit tests that pass on Intel's driver, and between them use most of what ours do.
 const INTELS_CASES: &[&str] = &[
+    "an_nv12_image_is_read_whole",
     "atomic_global_operations",
     "atomic_local_operations",
     "atomic_old_values",

@@ -122,6 +122,8 @@ impl SurfaceState {
     pub(crate) fn into_nv12(self, chroma_row: u32) -> Self {
         Self {
             format: FORMAT_NV12,
+            // As Intel's driver has it.
+            alpha: Channel::One,
             auxiliary_mode: chroma_row & 7,
             auxiliary_pitch: chroma_row >> 3 & 0x1ff,
             chroma_row_top: chroma_row >> 12,
