@@ -50,6 +50,7 @@ const INTELS_CASES: &[&str] = &[
     "store_halves",
     "uchar_operators",
     "uint_functions",
+    "unaligned_byte_vectors",
     "unaligned_vectors",
     "wide_atomic_operations",
 ];

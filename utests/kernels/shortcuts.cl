@@ -11,13 +11,15 @@ kernel void stray_writes(global uint *out, int back) {
         out[at + i] = at + i + 100;
 }
 
+#ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 kernel void stray_wide_atomics(global ulong *sums, int back) {
     atom_add(sums + (int)get_global_id(0) - back, 1UL << 40);
 }
+#endif
 
-kernel void unaligned_vectors(global uchar *out, global const uchar *in, uint from, uint to) {
+kernel void unaligned_byte_vectors(global uchar *out, global const uchar *in, uint from, uint to) {
     uint i = get_global_id(0);
     vstore16(vload16(0, in + from + 23 * i), 0, out + to + 23 * i);
     vstore4(vload4(0, in + from + 23 * i + 16), 0, out + to + 23 * i + 16);

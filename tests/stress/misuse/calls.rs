@@ -230,4 +230,9 @@ pub fn try_each(caller: &mut Caller, objects: &Objects) {
     call!(clFlush(handle(queue)));
     call!(clFinish(handle(queue)));
     call!(Nothing clSVMFree(handle(context), is(shared).or([0, host], CL_INVALID_VALUE)));
+
+    // Sharing, in a context that has no OpenGL.
+    call!(clGetGLContextInfoKHR(0, is(CL_DEVICES_FOR_GL_CONTEXT_KHR).or([0], CL_INVALID_VALUE), 0, 0, 0) => CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
+    call!(clEnqueueAcquireGLObjects(handle(queue), 1, at([buffer]), 1, wait_list, 0) => CL_INVALID_CONTEXT);
+    call!(clEnqueueReleaseGLObjects(handle(queue), 1, at([buffer]), 1, wait_list, 0) => CL_INVALID_CONTEXT);
 }

@@ -121,7 +121,7 @@ impl Caller {
         made
     }
 
-    /// What is not listed is not offered, and must refuse any handle.
+    /// What is not listed is not offered, or needs OpenGL, and must refuse any handle.
     fn try_the_rest(&mut self, objects: &Objects) {
         for slot in Vec::from_iter((0..SLOTS).filter(|&slot| !self.is_tried[slot])) {
             for first in objects.all().into_iter().chain([0]) {

@@ -40,10 +40,11 @@ fn stray_private_writes_spare_other_values(gpu: &Gpu) -> Outcome {
     })
 }
 
-case!(unaligned_vectors);
-fn unaligned_vectors(gpu: &Gpu) -> Outcome {
+case!(unaligned_byte_vectors);
+fn unaligned_byte_vectors(gpu: &Gpu) -> Outcome {
     const BYTES: usize = 23 * 70;
-    let (kernel, bytes) = (gpu.kernel(SOURCE, "unaligned_vectors")?, random::<u8>(1, BYTES + 3));
+    let (kernel, bytes) =
+        (gpu.kernel(SOURCE, "unaligned_byte_vectors")?, random::<u8>(1, BYTES + 3));
     for (from, to) in [(0, 3), (1, 2), (3, 0)] {
         let (input, output) = (gpu.input(&bytes[..from + BYTES])?, gpu.input(&[7_u8; BYTES + 6])?);
         gpu.run(&kernel, 70, &[&output, &input, &(from as u32), &(to as u32)])?;

@@ -22,19 +22,15 @@ mod tests {
     use std::thread;
     use std::time::Duration;
 
-    use opencl_sys::CL_COMMAND_NATIVE_KERNEL;
-
     use crate::core::context::Context;
     use crate::core::event::Event;
-    use crate::core::queue::Queue;
     use crate::core::scheduler::{Command, Work};
     use crate::error::Error;
 
     #[test]
     fn a_panic_on_the_drivers_thread_ends_a_wait_with_an_error() {
         let context = Context::create(&[], &[], None, None).unwrap();
-        let queue = Queue::create(context.clone(), 0, 0, None, &[]);
-        let event = Event::queued(&queue, CL_COMMAND_NATIVE_KERNEL);
+        let event = Event::user(context.clone());
         let work = Work::Native(Box::new(|_| panic!("a bug")));
         context.scheduler.native_thread.start().unwrap();
         context.scheduler.native_thread.send(Command::new(event.clone(), 0, work, vec![], vec![]));
