@@ -54,3 +54,13 @@ OVERHANG(overhanging_bytes, global, uchar)
 OVERHANG(overhanging_constant_bytes, constant, uchar)
 OVERHANG(overhanging_shorts, global, ushort)
 OVERHANG(overhanging_words, global, uint)
+
+// The array's address is known beyond the barrier, so it must be filled, though nothing reads it.
+kernel void unread_private_array(global uint *out) {
+    local ulong addresses[32];
+    ulong unread[3] = {get_global_id(0), get_global_id(1), get_global_id(2)};
+    uint id = get_local_id(0);
+    addresses[id] = (ulong)unread;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id] = id + addresses[31 - id] % sizeof(ulong);
+}

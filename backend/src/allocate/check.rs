@@ -1,6 +1,7 @@
 //! Proves an assignment right without the liveness that led to it. It follows which virtual
 //! register each dword of the file holds, along every path, and demands that each read finds its own.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::machine::{Function, GRF, GRF_COUNT, Inst, Operand, Reg, Role, View};
@@ -22,12 +23,15 @@ pub fn check(function: &Function, addresses: &[u32]) -> Result<(), Clobbered> {
     let checker = Checker { function, addresses };
     let overwritten = checker.writes_during_waits();
     let mut entry: State = vec![None; DWORDS];
-    for reg in function.reg_ids().filter(|&reg| function[reg].fixed.is_some()) {
+    // An input whose every use was dropped has been given no place.
+    let inputs =
+        function.insts().flat_map(Inst::needs).filter(|&reg| function[reg].fixed.is_some());
+    for reg in BTreeSet::from_iter(inputs) {
         checker.write(&mut entry, reg);
     }
     let mut states: Vec<Option<State>> = vec![None; function.blocks.len()];
     states[0] = Some(entry);
-    let mut pending = std::collections::BTreeSet::from([0]);
+    let mut pending = BTreeSet::from([0]);
     while let Some(block) = pending.pop_first() {
         let mut state = states[block].clone().expect("a pending block has been reached");
         for &(dword, writer) in &overwritten[block] {

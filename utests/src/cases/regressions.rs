@@ -190,6 +190,13 @@ fn overhang<T: Pod + Into<u64>>(gpu: &Gpu, name: &str, page: &[T]) -> Outcome {
     Ok(())
 }
 
+case!(unread_private_array);
+fn unread_private_array(gpu: &Gpu) -> Outcome {
+    let kernel = gpu.kernel(SOURCE, "unread_private_array")?;
+    let got = gpu.compute::<u32>(&kernel, Range::from(32).local([32]), &[])?;
+    check::each("id", &got, |id| id as u32)
+}
+
 case!(pixel_pipeline);
 fn pixel_pipeline(gpu: &Gpu) -> Outcome {
     let source = include_str!("../../kernels/pixel_pipeline.cl");
