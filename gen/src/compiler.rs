@@ -23,8 +23,8 @@ pub const EXECUTABLE: &str = "cruller-compiler";
 pub const WHILE_LOCKED: &CStr = c"--while-locked";
 
 /// The limit on OpenCL C, counting a header each time that it is included and a macro each time
-/// that it is expanded.
-pub const MOST_SOURCE_BYTES: usize = 128 << 20;
+/// that it is expanded. Macros that never end are refused only here, so it must be soon reached.
+pub const MOST_SOURCE_BYTES: usize = 32 << 20;
 
 /// The program cache is keyed by this, so nothing else, such as the compiler's environment, may
 /// change the result of a job that succeeds.

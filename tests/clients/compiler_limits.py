@@ -10,6 +10,8 @@ import pyopencl as cl
 from program_cache import built, context, program_of, write
 from runtime_compiler import build, compilers, eventually
 
+DOUBLED_ARGUMENTS = f"#define TWICE(x) x x\n{'TWICE(' * 40};{')' * 40}"
+
 
 def kernel(body: str) -> str:
     return f"kernel void k(global int *p) {{ {body}; }}"
@@ -40,18 +42,19 @@ def start_again(**variables: str) -> None:
 
 
 def source_size() -> None:
-    reason, line = "passes the limit of 128 MiB", f"/*{' ' * (1 << 20)}*/\n"
-    refused_once(line * 128, reason)
+    reason, line = "passes the limit of 32 MiB", f"/*{' ' * (1 << 20)}*/\n"
+    refused_once(line * 32, reason)
 
     write("large.h", line)
-    assert built('#include "large.h"\n' * 120 + kernel("")).kernel_names == "k"
-    refused_once('#include "large.h"\n' * 130, reason)
+    assert built('#include "large.h"\n' * 30 + kernel("")).kernel_names == "k"
+    refused_once('#include "large.h"\n' * 33, reason)
 
     os.truncate("large.h", 1 << 40)
     refused_once('#include "large.h"', "File too large")
 
     doublings = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
     refused_once(f"#define M0 ;{' ' * 1000};\n{doublings}M60", reason)
+    refused_once(DOUBLED_ARGUMENTS, reason)
 
 
 def nesting() -> None:
@@ -81,9 +84,8 @@ def time() -> None:
 
 
 def memory() -> None:
-    greedy = f"#define TWICE(x) x x\n{'TWICE(' * 40};{')' * 40}"
     start_again(CRULLER_BUILD_MIB="200")
-    refused_once(greedy, "memory limit of 200 MiB, which CRULLER_BUILD_MIB sets")
+    refused_once(DOUBLED_ARGUMENTS, "memory limit of 200 MiB, which CRULLER_BUILD_MIB sets")
 
     # The system may refuse first.
     start_again(CRULLER_BUILD_MIB="")
@@ -92,7 +94,7 @@ def memory() -> None:
     assert Path(f"/proc/{compiler}/oom_score_adj").read_text() == "1000\n"
     pages = int(Path(f"/proc/{compiler}/statm").read_text().split()[0])
     resource.prlimit(compiler, resource.RLIMIT_AS, (pages * resource.getpagesize(),) * 2)
-    refused_once(greedy, "out of memory")
+    refused_once(DOUBLED_ARGUMENTS, "out of memory")
 
 
 def crash() -> None:

@@ -68,7 +68,7 @@ struct HostFiles : vfs::FileSystem {
 struct Watch : clang::PPCallbacks {
     const Host *host;
     const clang::SourceManager *sources;
-    size_t expansions = 0;
+    size_t expansions = 0, tokens = 0;
 
     // Each inclusion and expansion takes as many locations as it has bytes, which may be none.
     void measure() { host->grown(host->state, sources->getNextLocalOffset() + expansions); }
@@ -92,8 +92,15 @@ struct Action : clang::EmitLLVMOnlyAction {
     std::unique_ptr<Watch> watch = std::make_unique<Watch>();
 
     void ExecuteAction() override {
-        watch->sources = &getCompilerInstance().getSourceManager();
-        getCompilerInstance().getPreprocessor().addPPCallbacks(std::move(watch));
+        auto &preprocessor = getCompilerInstance().getPreprocessor();
+        watch->sources = &preprocessor.getSourceManager();
+        // Nested arguments grow after the last callback, so their tokens are watched too.
+        preprocessor.setPreprocessToken(true);
+        preprocessor.setTokenWatcher([&of = *watch](const clang::Token &) {
+            if (++of.tokens % 4096 == 0)
+                of.measure();
+        });
+        preprocessor.addPPCallbacks(std::move(watch));
         EmitLLVMOnlyAction::ExecuteAction();
     }
 };
