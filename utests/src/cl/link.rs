@@ -1,7 +1,7 @@
 //! Compiling and linking as separate steps.
 
 use std::ffi::c_void;
-use std::ptr::{self, null, null_mut};
+use std::ptr::{null, null_mut};
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
@@ -50,12 +50,12 @@ impl Program {
     /// Links with a callback. Gives whether that was called with the program that was returned.
     pub fn link_with_callback(gpu: &Gpu, inputs: &[&Program]) -> Outcome<(Self, bool)> {
         extern "C" fn linked(program: cl_program, sender: *mut c_void) {
-            // SAFETY: the data is the sender, which is never freed.
-            _ = unsafe { &*sender.cast::<Sender<usize>>() }.send(program.addr());
+            // SAFETY: the data is the boxed sender, and a link's callback runs once.
+            _ = unsafe { Box::from_raw(sender.cast::<Sender<usize>>()) }.send(program.addr());
         }
 
         let (sender, receiver) = mpsc::channel::<usize>();
-        let sender = ptr::from_mut(Box::leak(Box::new(sender))).cast();
+        let sender = Box::into_raw(Box::new(sender)).cast();
         let program = Self::link_calling(gpu, "", inputs, Some(linked), sender)?;
         let was_called = receiver.recv_timeout(CALLBACK_PATIENCE) == Ok(program.handle.addr());
         Ok((program, was_called))
