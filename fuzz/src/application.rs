@@ -4,6 +4,7 @@
 
 use std::cell::LazyCell;
 use std::mem::ManuallyDrop;
+use std::sync::mpsc::Receiver;
 use std::{panic, ptr};
 
 use cruller_gen::program::binary::Binary;
@@ -50,6 +51,7 @@ impl Argument for Value {
 /// It has one argument of each kind.
 struct Application {
     gpu: Gpu,
+    messages: Receiver<String>,
     chip: cruller_gen::chip::Chip,
     buffer: Buffer<u8>,
     images: Vec<(ImageType, Image)>,
@@ -68,7 +70,8 @@ impl Application {
         panic::set_hook(hook);
         assert_eq!(status, CL_SUCCESS);
         // SAFETY: the driver gave the platform.
-        let gpu = unsafe { Gpu::open_on(platform) }?;
+        let (gpu, messages) = unsafe { Gpu::open_on(platform) };
+        let gpu = gpu?;
         let image = |(kind, code, size)| {
             Ok((kind, Image::empty(&gpu, (CL_RGBA, CL_UNORM_INT8), Shape(code, size))?))
         };
@@ -87,6 +90,7 @@ impl Application {
             pipe: Pipe::new(&gpu, 4, 16).ok(),
             queue: Queue::on_device(&gpu, 0, None).ok(),
             gpu,
+            messages,
         })
     }
 
@@ -107,7 +111,9 @@ impl Application {
             }
         }
         // Otherwise every later input would be refused, and find nothing.
-        self.gpu.read(&self.buffer).expect("the context is not lost");
+        let (read, messages) =
+            (self.gpu.read(&self.buffer), Vec::from_iter(self.messages.try_iter()));
+        assert!(read.is_ok(), "the context is lost: {messages:?}");
         Ok(())
     }
 

@@ -60,17 +60,21 @@ impl Gpu {
         Self::open_with(first_device(), None, null_mut())
     }
 
+    /// The same, and what the driver tells the context's callback, even as it refuses the context.
+    pub fn open_with_callback() -> (Outcome<Self>, Receiver<String>) {
+        Self::open_listening(first_device())
+    }
+
     /// The same, on a platform that the loader need not know.
     ///
     /// # Safety
     /// The platform must be live.
-    pub unsafe fn open_on(platform: cl_platform_id) -> Outcome<Self> {
+    pub unsafe fn open_on(platform: cl_platform_id) -> (Outcome<Self>, Receiver<String>) {
         // SAFETY: the caller's contract.
-        Self::open_with(unsafe { first_device_of(&[platform]) }, None, null_mut())
+        Self::open_listening(unsafe { first_device_of(&[platform]) })
     }
 
-    /// Like [`Self::open`], and what the driver tells the context's callback, even as it refuses the context.
-    pub fn open_with_callback() -> (Outcome<Self>, Receiver<String>) {
+    fn open_listening(device: Option<cl_device_id>) -> (Outcome<Self>, Receiver<String>) {
         unsafe extern "C" fn tell(
             text: *const c_char,
             _: *const c_void,
@@ -83,7 +87,7 @@ impl Gpu {
         }
         let (sender, messages) = mpsc::channel::<String>();
         let sender = Box::into_raw(Box::new(sender)).cast();
-        (Self::open_with(first_device(), Some(tell), sender), messages)
+        (Self::open_with(device, Some(tell), sender), messages)
     }
 
     fn open_with(
