@@ -201,7 +201,9 @@ pub fn work_group_info(
     let code = &executable.kernel;
     Ok(match name {
         CL_KERNEL_WORK_GROUP_SIZE => group_size(device, executable).into(),
-        CL_KERNEL_SPILL_MEM_SIZE_INTEL => u64::from(code.scratch_bytes + code.spilled_bytes).into(),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => {
+            (u64::from(code.scratch_bytes) + u64::from(code.spilled_bytes)).into()
+        }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             let sizes = code.signature.required_local_size.unwrap_or_default();
             sizes.into_iter().map(|size| size as usize).collect()

@@ -54,7 +54,7 @@ impl File {
         taken.sort_unstable_by_key(|range| range.start);
         require(taken.windows(2).all(|pair| pair[0].end <= pair[1].start), ENOSPC)?;
 
-        let mut homeless = Vec::new();
+        let (pinned, mut homeless) = (taken.len(), Vec::new());
         for listed in list.iter_mut().filter(|listed| !listed.has(EXEC_OBJECT_PINNED)) {
             let moves = self.config.strict && self.last_use(listed).is_signalled();
             let old = vm.address(&listed.object).filter(|_| !moves);
@@ -70,12 +70,12 @@ impl File {
                 homeless.push(listed);
             }
         }
-        for listed in homeless {
-            self.last_use(listed).wait();
-            let limits = LOWEST_CHOSEN..self.limits(listed).end;
-            let room = vm.find_room(listed.bytes, listed.alignment(), limits, &taken);
-            listed.address = room.ok_or(Refusal::Errno(ENOSPC))?;
-            taken.push(listed.range());
+        if self.find_rooms(vm, homeless, &mut taken).is_err() {
+            // The kernel then empties the address space, and starts again (`eb_reserve`).
+            vm.unbind_all();
+            taken.truncate(pinned);
+            let movable = list.iter_mut().filter(|listed| !listed.has(EXEC_OBJECT_PINNED));
+            self.find_rooms(vm, movable.collect(), &mut taken)?;
         }
 
         for Listed { object, address, .. } in list {
@@ -85,6 +85,22 @@ impl File {
             } else if object.is_userptr() {
                 require(object.is_mapped(), EFAULT)?;
             }
+        }
+        Ok(())
+    }
+
+    fn find_rooms(
+        &self,
+        vm: &mut Vm,
+        list: Vec<&mut Listed>,
+        taken: &mut Vec<Range<u64>>,
+    ) -> Reply {
+        for listed in list {
+            self.last_use(listed).wait();
+            let limits = LOWEST_CHOSEN..self.limits(listed).end;
+            let room = vm.find_room(listed.bytes, listed.alignment(), limits, taken);
+            listed.address = room.ok_or(Refusal::Errno(ENOSPC))?;
+            taken.push(listed.range());
         }
         Ok(())
     }

@@ -42,6 +42,10 @@ impl Vm {
         }
     }
 
+    pub fn unbind_all(&mut self) {
+        *self = Self::default();
+    }
+
     /// Finds room within `limits` that overlaps nothing in `taken`. It avoids bound objects if it can.
     pub fn find_room(
         &mut self,
