@@ -81,15 +81,15 @@ scenario!(bad_relocations_are_refused on Byt, Passes, || {
     assert_eq!(refusal(|it| it.read_domains = I915_GEM_DOMAIN_CPU), Some(EINVAL));
 });
 
+// The first object leaves the batch in the middle of the space, with no room on either side.
 scenario!(a_batchs_own_objects_make_room_for_a_large_one on Ivb, Passes, || {
-    let node = Node::open();
-    let movable = |bytes: u64| drm_i915_gem_exec_object2 { flags: 0, ..node.create(0, bytes).entry };
-    let mut batch = node.create(0, 4096);
-    batch.put(0, &packed(cruller_gen::command::BatchBufferEnd {}));
-    batch.entry.flags = 0;
-    // The search for room goes on from the middle, so the small object would split the space in two.
-    assert_eq!(node.submit(&[movable(1 << 30), batch.entry], 0), Ok(()));
-    assert_eq!(node.submit(&[movable(4096), movable(3 << 29), batch.entry], 0), Ok(()));
+    let mut store = Store::new();
+    for (value, bytes) in [(1, 1 << 30), (2, 3 << 29)] {
+        store.data = store.node.create(0, bytes);
+        store.data.entry.flags = 0;
+        store.relocation.as_mut().unwrap().target_handle = store.data.entry.handle;
+        assert_eq!(store.run(value, 0), Ok(value));
+    }
 });
 
 scenario!(gen7_has_two_gibibytes_less_a_page on Hsw, Passes, || {
