@@ -109,11 +109,10 @@ impl Gpu {
         Node::open(&self.path).map(|new| self.node.replace(new))
     }
 
-    /// Whether another driver's node leads to this GPU. No machine has two of these models.
-    pub fn is_behind(&self, node: BorrowedFd) -> bool {
-        let Ok(node) = node.try_clone_to_owned().and_then(Node::new) else { return false };
-        node.is_i915().unwrap_or(false)
-            && node.parameter(I915_PARAM_CHIPSET_ID).is_ok_and(|id| id == self.model.pci_id.into())
+    /// Which GPU another driver's node leads to, if it is i915's.
+    pub fn pci_id_behind(node: BorrowedFd) -> Option<u32> {
+        let node = node.try_clone_to_owned().and_then(Node::new).ok()?;
+        node.is_i915().ok()?.then(|| node.parameter(I915_PARAM_CHIPSET_ID).ok())?
     }
 
     pub(super) fn addresses(&self) -> &Addresses {

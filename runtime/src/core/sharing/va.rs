@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 
+use cruller_gen::gem::Gpu;
 use cruller_gen::program::ImageType;
 use libloading::Library;
 use opencl_sys::*;
@@ -93,7 +94,8 @@ pub struct Plane {
 
 pub struct Display {
     handle: usize,
-    node: OwnedFd,
+    /// Absent for a GPU that is not i915's. No machine has two of one model.
+    pci_id: Option<u32>,
     /// Whether the application orders its own calls against ours.
     pub user_synchronises: bool,
     export: unsafe extern "C" fn(usize, u32, u32, u32, *mut Export) -> c_int,
@@ -117,7 +119,7 @@ impl Display {
             let library = Library::new("libva.so.2").ok()?;
             Some(Self {
                 handle: handle.expose_provenance(),
-                node: BorrowedFd::borrow_raw(node).try_clone_to_owned().ok()?,
+                pci_id: Gpu::pci_id_behind(BorrowedFd::borrow_raw(node)),
                 user_synchronises,
                 export: *library.get(b"vaExportSurfaceHandle\0").ok()?,
                 synchronise: *library.get(b"vaSyncSurface\0").ok()?,
@@ -127,7 +129,7 @@ impl Display {
     }
 
     pub fn runs_on(&self, device: &Device) -> bool {
-        device.gpu.is_behind(self.node.as_fd())
+        self.pci_id == Some(device.gpu.model.pci_id.into())
     }
 
     /// A frame that was decoded with errors gives a bad status, but is still a frame.
