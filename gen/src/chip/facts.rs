@@ -52,6 +52,8 @@ pub struct Facts {
     pub imported_mocs: u32,
     /// Whether tiles may be [swizzled](crate::image::Tiling::swizzle_bits).
     pub may_swizzle: bool,
+    /// Mesa's driver is crocus, not iris (`crocus_pci_ids.h`).
+    pub has_crocus: bool,
     /// What Gen7's L3 needs beside its partition (Mesa's `emit_l3_config`, in hasvk).
     pub l3_credits: Option<u32>,
     /// The usual rate. Gen9 and later derive theirs from a crystal, so a driver asks the kernel.
@@ -85,6 +87,7 @@ const IVB: Facts = Facts {
     mocs: mocs::GEN7_CACHED,
     imported_mocs: mocs::GEN7_CACHED,
     may_swizzle: true,
+    has_crocus: true,
     l3_credits: Some(0x0073_0000),
     timestamp_hz: 12_500_000,
     group_preemption_from: None,
@@ -123,6 +126,7 @@ const BDW: Facts = Facts {
     mocs: mocs::GEN8_CACHED,
     imported_mocs: mocs::GEN8_FOLLOW_PAGE_TABLE,
     may_swizzle: false,
+    has_crocus: false,
     l3_credits: None,
     ..HSW
 };
@@ -134,6 +138,7 @@ const CHV: Facts = Facts {
     has_llc: false,
     has_dword_multiply: false,
     has_qword_region_rules: true,
+    has_crocus: true,
     ..BDW
 };
 const SKL: Facts = Facts {

@@ -9,8 +9,6 @@ mod object;
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::sync::Mutex;
 
-use cruller_gen::chip::{Chip, Generation};
-
 pub use binding::System;
 pub use object::{BUFFER, Name, RENDERBUFFER};
 
@@ -113,7 +111,7 @@ impl Context {
         // compressing an object at its first flush, but crocus needs one each time.
         let may_be_compressed = objects.iter().any(|object| {
             let chip = object.context.devices[0].gpu.model.chip;
-            object.image.is_some() && (chip.generation() < Generation::Gen8 || chip == Chip::Chv)
+            object.image.is_some() && chip.facts().has_crocus
         });
         if is_current || may_be_compressed {
             self.flush(names)?;
