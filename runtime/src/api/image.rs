@@ -136,7 +136,7 @@ fn check_planar(flags: cl_mem_flags, given: &cl_image_desc) -> Result<()> {
     require(given.image_height <= planar::MAX_HEIGHT, Error::InvalidImageSize)
 }
 
-/// The request has filled in what `flags` leave unsaid, where an image's parent would.
+/// `flags` are as given: the request's have defaults, where an image with a parent inherits.
 fn new_image(
     mut request: Request,
     flags: cl_mem_flags,
@@ -196,7 +196,7 @@ fn new_image(
             }
         };
     };
-    // Only a buffer in shared virtual memory can start elsewhere.
+    // Only a buffer that is imported, or in shared virtual memory, can start elsewhere.
     let is_aligned = parent.start().get().addr().is_multiple_of(format.bytes());
     require(is_aligned, Error::InvalidImageFormatDescriptor)?;
     if let Some(viewed) = parent.image.map(|image| image.description) {

@@ -210,7 +210,7 @@ pub fn info(
         CL_PROGRAM_DEVICES => program.devices.iter().collect(),
         CL_PROGRAM_SOURCE => {
             let source = program.source().unwrap_or_default().iter().copied();
-            source.filter(|&byte| byte != 0).chain([0]).collect()
+            Info::text(&source.filter(|&byte| byte != 0).collect::<Vec<_>>())
         }
         CL_PROGRAM_IL => program.spirv().unwrap_or_default().iter().copied().collect(),
         CL_PROGRAM_BINARY_SIZES => program.binaries().iter().map(Vec::len).collect(),

@@ -10,10 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use cruller_gen::gem::{Buffer, ImportError, Span};
-use opencl_sys::{
-    CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR, CL_COMMAND_ACQUIRE_GL_OBJECTS, cl_command_type,
-};
-use opencl_sys::{CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, CL_COMMAND_RELEASE_GL_OBJECTS};
+use opencl_sys::*;
 
 pub use cpu_access::CpuAccess;
 pub use placement::Placement;

@@ -7,7 +7,7 @@ use cruller_gen::image::Tiling;
 use cruller_gen::program::ImageType;
 
 use super::{Import, holds};
-use crate::core::image::{Description, Image, MAX_PITCH};
+use crate::core::image::{Description, Image, MAX_PITCH, chip_of};
 use crate::core::image_format::Format;
 use crate::core::memory::{Memory, Request};
 use crate::core::storage::Storage;
@@ -45,7 +45,7 @@ impl Placement {
     fn image(&self, request: &Request, mut description: Description) -> Option<Image> {
         let Description { image_type, format, size: [width, _, depth], .. } = description;
         let devices = &request.context.devices;
-        let chip = devices[0].gpu.model.chip;
+        let chip = chip_of(request);
         let is_linear = self.tiling == Tiling::Linear;
         let mut layout = description.layout(chip, self.tiling);
         let widest_texel = if format.is_planar() { 2 } else { format.bytes() };
