@@ -331,3 +331,12 @@ impl Launch {
         self.run(0);
     }
 }
+
+/// Submits a batch that does nothing.
+pub fn submit_empty(node: &Node, arguments: drm_i915_gem_execbuffer2) -> Result<(), i32> {
+    let mut batch = node.create(0x50_0000, 4096);
+    batch.put(0, &packed(BatchBufferEnd {}));
+    let buffers_ptr = &raw const batch.entry as u64;
+    let arguments = drm_i915_gem_execbuffer2 { buffers_ptr, buffer_count: 1, ..arguments };
+    node.call(ioctl::GEM_EXECBUFFER2, arguments).map(drop)
+}

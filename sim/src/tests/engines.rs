@@ -1,6 +1,5 @@
 //! The engines that are listed, and contexts' maps of them.
 
-use cruller_gen::command::BatchBufferEnd;
 use cruller_gen::i915::ioctl::*;
 use cruller_gen::i915::*;
 use libc::{EINVAL, ENOENT};
@@ -51,16 +50,8 @@ fn mapped(node: &Node, engines: &[u32], siblings: &[u32]) -> Result<u32, i32> {
 }
 
 fn submit(node: &Node, context: u32, ring: u32) -> Result<(), i32> {
-    let mut batch = node.create(HEAP, 4096);
-    batch.put(0, &packed(BatchBufferEnd {}));
-    let arguments = drm_i915_gem_execbuffer2 {
-        buffers_ptr: &raw const batch.entry as u64,
-        buffer_count: 1,
-        flags: ring.into(),
-        rsvd1: context.into(),
-        ..Default::default()
-    };
-    node.call(GEM_EXECBUFFER2, arguments).map(drop)
+    let (flags, rsvd1) = (ring.into(), context.into());
+    submit_empty(node, drm_i915_gem_execbuffer2 { flags, rsvd1, ..Default::default() })
 }
 
 scenario!(ice_lake_lists_two_video_engines on Icl, Passes, || {

@@ -93,17 +93,9 @@ impl Pair {
 }
 
 /// Submits an empty batch.
-fn submit_with(node: &Node, arguments: drm_i915_gem_execbuffer2) -> Result<(), i32> {
-    let mut batch = node.create(0x50_0000, 4096);
-    batch.put(0, &packed(BatchBufferEnd {}));
-    let buffers_ptr = &raw const batch.entry as u64;
-    let arguments = drm_i915_gem_execbuffer2 { buffers_ptr, buffer_count: 1, ..arguments };
-    node.call(GEM_EXECBUFFER2, arguments).map(drop)
-}
-
 fn submit_after(node: &Node, sync_file: &Node) -> Result<(), i32> {
     let (flags, rsvd2) = (I915_EXEC_FENCE_IN.into(), sync_file.0.as_raw_fd() as u64);
-    submit_with(node, drm_i915_gem_execbuffer2 { flags, rsvd2, ..Default::default() })
+    submit_empty(node, drm_i915_gem_execbuffer2 { flags, rsvd2, ..Default::default() })
 }
 
 scenario!(a_batch_waits_for_a_writer, Passes, || pair(EXEC_OBJECT_WRITE, 0).check_order(|_| ()));
@@ -146,7 +138,7 @@ scenario!(a_fence_passes_through_merges_and_sync_objects, Passes, || {
             flags,
             ..Default::default()
         };
-        submit_with(node, arguments).unwrap();
+        submit_empty(node, arguments).unwrap();
     })
 });
 

@@ -13,6 +13,7 @@ use super::commands::clSetCommandQueueProperty;
 use super::events::SOURCE;
 use super::prelude::*;
 
+pub const CHECKS_LESS: &str = "other drivers check less";
 pub const NONE: *mut c_void = null_mut();
 
 /// Makes each call, and reports all that give another status than the one before their row. After
@@ -47,7 +48,7 @@ extern "C" fn idle(_: *mut c_void) {}
 extern "C" fn idle_callback(_: cl_event, _: cl_int, _: *mut c_void) {}
 extern "C" fn idle_destructor(_: *mut c_void, _: *mut c_void) {}
 
-case!(refusals_of_devices_and_contexts, issue: "other drivers check less");
+case!(refusals_of_devices_and_contexts, issue: CHECKS_LESS);
 fn refusals_of_devices_and_contexts(gpu: &Gpu) -> Outcome {
     let (device, context) = (gpu.device(), gpu.context());
     let platform = gpu.info(CL_DEVICE_PLATFORM)?.value::<usize>()? as cl_platform_id;
@@ -99,7 +100,7 @@ fn refusals_of_devices_and_contexts(gpu: &Gpu) -> Outcome {
     }
 }
 
-case!(refusals_of_queues_and_events, issue: "other drivers check less");
+case!(refusals_of_queues_and_events, issue: CHECKS_LESS);
 fn refusals_of_queues_and_events(gpu: &Gpu) -> Outcome {
     let (device, context, queue) = (gpu.device(), gpu.context(), gpu.queue.handle());
     let events = [Event::user(gpu)?, gpu.queue.marker(&[])?, Event::user(&Gpu::open()?)?];
@@ -160,7 +161,7 @@ fn refusals_of_queues_and_events(gpu: &Gpu) -> Outcome {
     }
 }
 
-case!(refusals_of_buffers, issue: "other drivers check less");
+case!(refusals_of_buffers, issue: CHECKS_LESS);
 fn refusals_of_buffers(gpu: &Gpu) -> Outcome {
     const REGION: cl_buffer_create_type = CL_BUFFER_CREATE_TYPE_REGION;
     let context = gpu.context();
@@ -218,7 +219,7 @@ unsafe fn map(
     }
 }
 
-case!(refusals_of_transfers, issue: "other drivers check less");
+case!(refusals_of_transfers, issue: CHECKS_LESS);
 fn refusals_of_transfers(gpu: &Gpu) -> Outcome {
     let whole = gpu.output::<u8>(4096)?;
     let buffers = [
@@ -298,7 +299,7 @@ fn refusals_of_transfers(gpu: &Gpu) -> Outcome {
     gpu.queue.map(&whole, CL_MAP_WRITE, 0..4096, |all| check::each("bytes", all, |_| poison()))
 }
 
-case!(refusals_of_kernels, issue: "other drivers check less");
+case!(refusals_of_kernels, issue: CHECKS_LESS);
 fn refusals_of_kernels(gpu: &Gpu) -> Outcome {
     let (other, program) = (Gpu::open()?, Program::from_source(gpu, &[SOURCE])?);
     program.build("")?;

@@ -3,6 +3,7 @@
 use opencl_sys::*;
 
 use super::prelude::*;
+use crate::cases::refusals::CHECKS_LESS;
 
 const NV12: (u32, u32) = (CL_NV12_INTEL, CL_UNORM_INT8);
 const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as cl_mem_flags;
@@ -87,7 +88,7 @@ fn an_nv12_image_is_read_whole(gpu: &Gpu) -> Outcome {
     check::same("the texels", &gpu.read(&out)?, &Vec::from_iter(SHAPE.all().positions().map(texel)))
 }
 
-case!(refusals_of_nv12_images, needs: "cl_intel_planar_yuv", issue: "other drivers check less");
+case!(refusals_of_nv12_images, needs: "cl_intel_planar_yuv", issue: CHECKS_LESS);
 fn refusals_of_nv12_images(gpu: &Gpu) -> Outcome {
     let new = |flags, size| {
         Image::new(gpu, flags, NV12, Shape(CL_MEM_OBJECT_IMAGE2D, size), Source::Nothing)

@@ -6,9 +6,7 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use super::prelude::*;
-use crate::cases::refusals::{NONE, statuses};
-
-const CHECKS_LESS: &str = "other drivers check less";
+use crate::cases::refusals::{CHECKS_LESS, NONE, statuses};
 
 fn at<T>(value: &T) -> *const c_void {
     std::ptr::from_ref(value).cast()

@@ -9,9 +9,8 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use super::prelude::*;
-use crate::cases::refusals::{NONE, statuses};
+use crate::cases::refusals::{CHECKS_LESS, NONE, statuses};
 
-const CHECKS_LESS: &str = "other drivers check less";
 const PAGE_BYTES: usize = 4096;
 
 type Handover = unsafe extern "C" fn(
